@@ -28,6 +28,18 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (int(number) != 1)}"
 
 
+def percent(share: float, digits: int = 0) -> str:
+    """Rounded, but never to none or all.
+
+    >>> percent(0.5), percent(0.001), percent(0.9999, 1), percent(1)
+    ('50%', '0.1%', '>99.9%', '100%')
+    """
+    least = 0.01 / 10**digits
+    if 0 < share < 0.01:
+        return f"{share * 100:.2g}%" if share >= 0.0001 else "<0.01%"
+    return f">{1 - least:.{digits}%}" if 1 - least < share < 1 else f"{share:.{digits}%}"
+
+
 @contextmanager
 def needs_extra(extra: str, purpose: str) -> Iterator[None]:
     """Around the imports of an optional extra's libraries: if one is missing, say how to install it.

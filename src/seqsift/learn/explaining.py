@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from seqsift.errors import percent
 from seqsift.learn.features import Feature
 from seqsift.learn.scorers import Forest, Linear, Scorer
 from seqsift.learn.selection import best
@@ -40,12 +41,7 @@ class Reason:
 
     def __str__(self) -> str:
         name = self.label if str(self.label)[:1].isalpha() else f"class {self.label}"  # not "61% of 0"
-        return f"{self.sentence}: {_percent(self.share)} of {name}, {_percent(self.rest_share)} of the rest"
-
-
-def _percent(share: float) -> str:
-    """Rounded, but never to 0% or 100%, which would say none or all."""
-    return "under 1%" if 0 < share < 0.01 else "over 99%" if 0.99 < share < 1 else f"{share:.0%}"
+        return f"{self.sentence}: {percent(self.share)} of {name}, {percent(self.rest_share)} of the rest"
 
 
 class Evidence(NamedTuple):

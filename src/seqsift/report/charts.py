@@ -15,8 +15,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from numpy.typing import NDArray
 
+from seqsift.errors import percent
 from seqsift.report.pictures import BLUE, INK, MUTED, ORANGE, RULE, Filters
-from seqsift.report.words import percent, shortened
+from seqsift.report.words import shortened
 
 _STYLE: Any = {
     "text.parse_math": False,  # $x$ is a name

@@ -6,7 +6,7 @@ from textwrap import wrap
 from rich.cells import cell_len
 
 from seqsift.constraints.arguments import Steps
-from seqsift.errors import counted
+from seqsift.errors import counted, percent
 from seqsift.mining.matching import as_patterns
 from seqsift.mining.patterns import Patterns
 from seqsift.output.dot import dot_label
@@ -14,7 +14,7 @@ from seqsift.output.provenance import Provenance
 from seqsift.report.examples import matcher
 from seqsift.report.graphs import Graph
 from seqsift.report.pictures import MUTED
-from seqsift.report.words import percent, shortened, visible
+from seqsift.report.words import shortened, visible
 
 MOST_BRANCHES = 14
 MOST_STEPS = 8

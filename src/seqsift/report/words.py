@@ -1,4 +1,4 @@
-"""Numbers and users' names, as reports spell them."""
+"""Users' names, as reports spell them."""
 
 import re
 
@@ -34,15 +34,3 @@ def shortened(name: object, width: int) -> str:
     if cell_len(text) <= width:
         return text
     return f"{set_cell_size(text, width // 2)}…{set_cell_size(text[::-1], (width - 1) // 2)[::-1]}"
-
-
-def percent(share: float, digits: int = 0) -> str:
-    """Rounded, but never to none or all.
-
-    >>> percent(0.5), percent(0.001), percent(0.9999, 1), percent(1)
-    ('50%', '0.1%', '>99.9%', '100%')
-    """
-    least = 0.01 / 10**digits
-    if 0 < share < 0.01:
-        return f"{share * 100:.2g}%" if share >= 0.0001 else "<0.01%"
-    return f">{1 - least:.{digits}%}" if 1 - least < share < 1 else f"{share:.{digits}%}"

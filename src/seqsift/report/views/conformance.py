@@ -8,7 +8,7 @@ import numpy as np
 from seqsift.declare import Conformance
 from seqsift.declare.constraint import NO_CONDITIONS
 from seqsift.declare.model import Evidence
-from seqsift.errors import counted
+from seqsift.errors import counted, percent
 from seqsift.mining.encoding import Lists
 from seqsift.report import violations
 from seqsift.report.charts import Chart, bars
@@ -17,7 +17,7 @@ from seqsift.report.examples import Numbers, sequence_names
 from seqsift.report.page import Page, Section, first_rows
 from seqsift.report.tables import MOST_ROWS, Column, Table, Tags, choice_column
 from seqsift.report.views.model import automaton_section, constraint_table, graph_text
-from seqsift.report.words import percent, shortened, visible
+from seqsift.report.words import shortened, visible
 
 _CHARTED = 12
 _ALWAYS_DRAWN = 4  # of the most violated

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from seqsift.errors import counted
+from seqsift.errors import counted, percent
 from seqsift.mining import Contrast
 from seqsift.report.charts import Chart, bars, grid
 from seqsift.report.examples import occurrences
 from seqsift.report.flow import chart_text
 from seqsift.report.page import Page, Section, first_rows
 from seqsift.report.tables import MOST_ITEMS, Column, Table, pattern_column, rows_that_fit
-from seqsift.report.words import percent, shortened, visible
+from seqsift.report.words import shortened, visible
 
 _CHARTED = 12
 _CANDIDATES = 50_000

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from seqsift.errors import counted
+from seqsift.errors import counted, percent
 from seqsift.learn import Evaluation, Reason
 from seqsift.mining.encoding import Lists
 from seqsift.report.charts import Chart, bars, grid
 from seqsift.report.examples import Examples, affordable, excerpt_of, sequence_names
 from seqsift.report.page import Page, Section, first_rows
 from seqsift.report.tables import Column, Table, choice_column
-from seqsift.report.words import percent, shortened, visible
+from seqsift.report.words import shortened, visible
 
 _LABELS_CHARTED = 30
 _LABELS_EXPLAINED = 60

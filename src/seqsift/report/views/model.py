@@ -9,7 +9,7 @@ import numpy as np
 from seqsift.data.sequences import Sequences
 from seqsift.declare import Constraint, Model, TooManyStatesError, automaton
 from seqsift.declare.model import Evidence
-from seqsift.errors import counted
+from seqsift.errors import counted, percent
 from seqsift.mining.encoding import Lists
 from seqsift.output.provenance import Provenance
 from seqsift.report import violations
@@ -18,7 +18,7 @@ from seqsift.report.examples import Examples
 from seqsift.report.graphs import Graph
 from seqsift.report.page import Page, Section, first_rows
 from seqsift.report.tables import MOST_ROWS, Column, Table, Tags, choice_column
-from seqsift.report.words import percent, visible
+from seqsift.report.words import visible
 
 _MOST_STATES_BUILT = 2000
 _MOST_CONSTRAINTS_JOINED = 500
