@@ -1,5 +1,8 @@
 """Reports as a reader meets them, in headless Chromium."""
 
+from datetime import datetime, timedelta
+from itertools import accumulate
+
 import numpy as np
 import pytest
 from click.testing import CliRunner
@@ -84,12 +87,12 @@ def test_the_keyboard_reaches_the_picture_and_the_examples(show):
     assert rows(page) == ["a -> b"]  # and not a -> {b, c}
     for key in ["Tab", "Enter", *["Tab"] * 8, "ArrowDown", "ArrowDown", "Enter"]:
         page.keyboard.press(key)
-    assert rows(page) == ["a", "a -> c", "a -> b", "a -> {bc}"]
+    assert rows(page) == ["a", "a -> c", "a -> b", "a -> {b, c}"]
     assert page.locator(".example strong").all_text_contents() == ["first"]
     items = page.locator(".example .item").evaluate_all("items => items.map(item => item.localName)")
     assert items == ["span", "span", "span", "mark", "span", "mark"]  # the first a is too far from b
     page.get_by_role("searchbox").fill("{b, c}")
-    assert rows(page) == ["a -> {bc}"]
+    assert rows(page) == ["a -> {b, c}"]
     page.get_by_role("searchbox").fill("b -> c")
     assert rows(page) == []
 
@@ -101,6 +104,13 @@ def test_a_long_example_folds_and_marks_kinds_and_times(show):
     assert page.locator("mark").all_text_contents() == ["1milk", "2beer+610"]
     page.get_by_role("button", name="54 more steps").click()
     assert page.locator(".example .item").count() == 62
+
+
+def test_waits_between_dates_are_told_in_two_units(show):
+    times = [datetime(2025, 1, 1) + timedelta(seconds=seconds) for seconds in accumulate([0, 0.5, 65, 3600, 93_700])]
+    page = show(ss.recount(ss.Sequences([list("abcde")], times=[times]), [list("abcde")]))
+    page.locator(".row").click()
+    assert page.locator("mark small").all_text_contents() == ["+0.5s", "+1m 5s", "+1h", "+1d 2h"]
 
 
 def test_rules_mark_both_parts(show):
@@ -188,6 +198,25 @@ def test_names_stay_text(show, kind):
         for name in NAMES:
             page.get_by_role("searchbox").fill(name)
             assert len(rows(page)) == 1 + (name == NAMES[0]), name
+
+
+def test_a_row_is_found_by_its_own_text(show):
+    db = ss.Sequences([["-1", ["1", "a"]], ["^a", "1"], ["1", "1"]], ids=["-1", "1", "2"])
+    for result, title in (ss.mine(db, 1), "Patterns"), (declare.check(db, ["End[z]"]), "Sequences with violations"):
+        table = section(show(result), title)
+        for text in table.locator(".row td:first-child").all_text_contents():
+            table.get_by_role("searchbox").fill(text)
+            assert text in table.locator(".row td:first-child").all_text_contents()
+    table.get_by_role("searchbox").fill("-2")
+    assert rows(table) == ["-1", "1"]
+
+
+def test_a_box_lists_the_constraints_of_just_its_activities(show):
+    lines = ['Response[x, {"x, y", z}]', "Response[x, y]", 'Init[" y"]']
+    page = show(declare.check([["x"]], lines).model)
+    for box, line in zip(["x, y or z", "y", "y comes first"], lines, strict=True):
+        page.get_by_role("button", name=box, exact=True).click()
+        assert page.locator(".row .text bdi").all_text_contents() == [line]
 
 
 def test_right_to_left_names_keep_their_order(show):

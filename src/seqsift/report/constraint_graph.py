@@ -123,4 +123,4 @@ def constraint_graph(
     lines += [
         f"{a} -> {b} [style=invis]" for place, (a, b) in enumerate(pairwise(lone), 1) if place % _LONE_BOXES_IN_LINE
     ]
-    return Graph.compact(lines, {names[items]: {"search": ", ".join(map(visible, items))} for items in boxes})
+    return Graph.compact(lines, {names[items]: {"tags": list(map(visible, items))} for items in boxes})

@@ -6,8 +6,6 @@ from collections.abc import Mapping
 from typing import Any, Protocol, TypeAlias
 from xml.etree import ElementTree
 
-from markupsafe import Markup
-
 INK, MUTED, RULE = "#1b2430", "#566272", "#c9d1db"
 BLUE, PALE_BLUE, ORANGE = "#2563a8", "#e6effa", "#b8500a"
 _PIXELS_PER_POINT = 4 / 3
@@ -24,7 +22,7 @@ class Picture(Protocol):
     def _repr_svg_(self) -> str: ...
 
 
-def inline_svg(picture: Picture, title: str) -> Markup:
+def inline_svg(picture: Picture, title: str) -> str:
     """The picture as an element of HTML that shrinks to fit."""
     root = ElementTree.fromstring(picture._repr_svg_())
     for element in root.iter():
@@ -44,4 +42,4 @@ def inline_svg(picture: Picture, title: str) -> Markup:
     del root.attrib["height"]
     root.attrib |= {"role": "group", "aria-label": title}
     root.set("style", f"max-width: {width:.0f}px; --least: {width * _SMALLEST_SCALE:.0f}px")
-    return Markup(ElementTree.tostring(root, "unicode"))
+    return ElementTree.tostring(root, "unicode")

@@ -43,7 +43,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Tags:
-    """Names that belong to each row. A search for one finds just its rows, and examples underline such items."""
+    """Names that belong to each row. A search or a click finds just the rows of one; examples underline them."""
 
     names: Sequence[str]
     of_row: Lists

@@ -44,6 +44,12 @@ function make(tag, attributes = {}, ...children) {
 const listAt = (lists, index) => lists.values.subarray(lists.offsets[index], lists.offsets[index + 1]);
 const range = (length) => Array.from({ length }, (_, index) => index);
 
+/** A test of whether a row of the table has this tag. */
+function hasTag({ tags }, name) {
+  const tag = tags?.names.indexOf(name) ?? -1;
+  return (row) => tag >= 0 && listAt(tags.of_row, row).includes(tag);
+}
+
 // Numbers
 
 const whole = new Intl.NumberFormat("en").format;
@@ -76,24 +82,25 @@ function duration(amount, inSeconds) {
 /** Each step is a list of {name, code, place}, where `place` is the index in `codes`. */
 function stepsOf(codes, names) {
   const steps = [];
-  codes.forEach((joined, place) => {
-    const code = joined % names.length;
-    if (joined < names.length) steps.push([]);
+  codes.forEach((value, place) => {
+    const code = value % names.length;
+    if (value < names.length) steps.push([]);
     steps.at(-1).push({ name: names[code], code, place });
   });
   return steps;
 }
 
 const chip = (item) => make("span", { class: "item" }, item.name);
-const stepView = (chips) => (chips.length > 1 ? make("span", { class: "basket" }, "{", chips, "}") : chips[0]);
+const joined = (parts, separator) => parts.flatMap((part, index) => (index ? [separator(), part] : [part]));
+const stepView = (chips) => (chips.length > 1 ? make("span", { class: "basket" }, "{", joined(chips, () => ", "), "}") : chips[0]);
 
 function patternView(column, row) {
   const steps = stepsOf(listAt(column.values, row), column.names);
-  return steps.map((step, index) => [index > 0 && make("span", { class: "arrow" }, " → "), stepView(step.map(chip))]);
+  return joined(steps.map((step) => stepView(step.map(chip))), () => make("span", { class: "arrow" }, " → "));
 }
 
 function cellView(column, row) {
-  if (column.kind === "pattern") return patternView(column, row).flat();
+  if (column.kind === "pattern") return patternView(column, row);
   const value = column.values[row];
   if (column.kind === "text") return make("bdi", {}, value);
   if (column.kind === "choice") return make("bdi", {}, column.names[value]);
@@ -121,13 +128,12 @@ function exampleView(table, row, example) {
   places.forEach((position, mark) => marksAt.set(position, [...(marksAt.get(position) ?? []), mark]));
   const positions = [...marksAt.keys()];
   const timeAt = (position) => excerpt.elapsed[excerpt.events.offsets[sequence] + steps[position][0].place];
-  const isAbout = (item) => table.tags && listAt(table.tags.of_row, row).includes(table.tags.names.indexOf(item.name));
 
   function itemView(item, position) {
     const matches = (mark) => notes || [item.name, ...(excerpt.ancestors[item.code] ?? [])].includes(wanted[mark].name);
     const own = (marksAt.get(position) ?? []).filter(matches);
     const title = `step ${position}${excerpt.elapsed ? `, ${duration(timeAt(position), excerpt.in_seconds)} from the start` : ""}`;
-    if (!own.length) return make("span", { class: isAbout(item) ? "item about" : "item", title }, item.name);
+    if (!own.length) return make("span", { class: hasTag(table, item.name)(row) ? "item about" : "item", title }, item.name);
     const step = positions.indexOf(position);
     const number = notes ? (places.length > 1 ? own.map((mark) => mark + 1).join(",") : "✗") : step + 1;
     const isTimed = !notes && excerpt.elapsed && step > 0 && own.includes(marksAt.get(position).at(-1));
@@ -174,7 +180,7 @@ function detailView(table, row) {
   const [first, count, total] = [of_row.offsets[row], listAt(of_row, row).length, totals[row]];
   let lead = caption && `Sequences that ${caption}: ${count < total ? `${count} at random, of ` : ""}${whole(total)}.`;
   if (total && !count) lead = "The events were left out, to keep the report small.";
-  const click = () => viewOf(table.leads_to).goTo({ search: table.columns[0].values[row] });
+  const click = () => viewOf(table.leads_to).goTo({ tags: [table.columns[0].values[row]] });
   const link = table.leads_to && total > 0 && make("button", { class: "link", click }, "List them");
   parts.push(lead && make("p", { class: "muted" }, lead, link));
   return [...parts, ...range(count).map((index) => exampleView(table, row, first + index))];
@@ -229,11 +235,12 @@ function patternSearch(query, columns) {
   const parts = (text, separator) => (isPart(text) ? [text] : text.split(separator).map((part) => part.trim()).filter(Boolean));
 
   function clauseTest(clause) {
-    if (/^-[^>]/.test(clause) && !isName(clause)) {
+    const startsWithName = isName(parts(clause, ARROW)[0] ?? ""); // as in -1 -> 2, where the sign is no operator
+    if (/^-[^>]/.test(clause) && !startsWithName) {
       const test = clauseTest(clause.slice(1).trim());
       return (row) => !test(row);
     }
-    const atStart = clause.startsWith("^") && !isName(clause);
+    const atStart = clause.startsWith("^") && !startsWithName;
     const body = clause.slice(Number(atStart)).trim();
     if (!atStart && !/->|[→{]/.test(body) && /\s/.test(body) && !isPart(body)) return allOf(body.split(/\s+/).map(clauseTest));
     return hasSteps(columns, parts(body, ARROW).map((step) => parts(step, /[{,}]/).map(item)), { atStart });
@@ -248,18 +255,18 @@ function textSearch(query, table) {
   const columns = table.columns.filter((column) => column.kind === "text");
   const textOf = (row) => [...columns.map((column) => column.values[row]), table.subtitles[row] ?? ""].join("\n");
   table.texts ??= range(table.size).map((row) => fold(textOf(row)));
-  const tagOf = (name) => table.tags?.names.indexOf(name) ?? -1;
+  const isTag = (name) => table.tags?.names.includes(name);
   const isQuoted = query.includes(",") && table.texts.some((text) => text.includes(fold(query)));
   // A comma ends a clause, unless it is part of a name or stands between a constraint's brackets.
-  const isOne = tagOf(query) >= 0 || (isQuoted && !query.split(",").every((part) => tagOf(part.trim()) >= 0));
+  const isOne = isTag(query) || (isQuoted && !query.split(",").every((part) => isTag(part.trim())));
   const clauses = isOne ? [query] : query.split(/,(?![^[]*\])/).map((clause) => clause.trim());
   return allOf(
     clauses.map((clause) => {
-      const negated = clause.length > 1 && clause.startsWith("-") && tagOf(clause) < 0;
+      const negated = /^-./.test(clause) && !isTag(clause) && !columns[0].values.includes(clause);
       const term = clause.slice(negated ? 1 : 0);
-      const [text, tag] = [fold(term), tagOf(term)];
-      if (tag >= 0) return (row) => listAt(table.tags.of_row, row).includes(tag) !== negated;
-      return (row) => table.texts[row].includes(text) !== negated;
+      const text = fold(term);
+      const test = isTag(term) ? hasTag(table, term) : (row) => table.texts[row].includes(text);
+      return (row) => test(row) !== negated;
     }),
   );
 }
@@ -300,7 +307,7 @@ function comparison(column, sign) {
 
 class TableView {
   constructor(table, host) {
-    Object.assign(this, { table, host, page: 0, opened: new Set(), filters: [], sorting: null });
+    Object.assign(this, { table, host, page: 0, opened: new Set(), filters: [], tags: [], sorting: null });
     const first = table.columns[0];
     table.size = first.kind === "pattern" ? first.values.offsets.length - 1 : first.values.length;
     this.order = range(table.size);
@@ -366,10 +373,10 @@ class TableView {
     });
   }
 
-  /** Drop all filters but these: a search, the steps that a pattern starts with, and values by their columns' titles. */
-  show({ search = "", start = null, choices = {} }) {
-    this.start = start;
-    this.search.value = search;
+  /** Drop all filters but these: a row's tags, the steps that its pattern starts with, and values by their columns' titles. */
+  show({ tags = [], start = null, choices = {} }) {
+    Object.assign(this, { tags, start });
+    this.search.value = "";
     for (const { column, control } of this.filters) {
       control.value = Object.hasOwn(choices, column.title) ? column.names.indexOf(choices[column.title]) : "";
     }
@@ -391,6 +398,8 @@ class TableView {
       tests.push(this.patterns.length ? patternSearch(query, this.patterns) : textSearch(query, this.table));
       this.described.unshift(`“${query}”`);
     }
+    tests.push(...this.tags.map((name) => hasTag(this.table, name)));
+    this.described.unshift(...this.tags.map((name) => `“${name}”`));
     if (this.start) {
       const wanted = this.start.map((step) => step.map((item) => codesWhere(this.patterns, (name) => name === item)));
       tests.push(hasSteps(this.patterns, wanted, { atStart: true, exactly: true }));

@@ -34,7 +34,7 @@ def _chart(result: Conformance, violated: Numbers) -> Chart:
     rules = result.model.take(worst)
     names = [shortened(replace(rule, conditions=NO_CONDITIONS), 80) + "*" * any(rule.conditions) for rule in rules]
     chart = bars(names, [("", violated[worst] / max(len(result.db), 1))], "share of sequences that violate it")
-    chart.filters = {f"name-{place}": {"search": visible(rule)} for place, rule in enumerate(rules)}
+    chart.filters = {f"name-{place}": {"tags": [visible(rule)]} for place, rule in enumerate(rules)}
     return chart
 
 
