@@ -30,14 +30,14 @@ def test_discover_then_check_and_draw(run):
         "activity pay",
         "Then[order, pay] | | |",
     ]
-    checked = run("check log.csv m.decl -c 'Response[order, pay] |||0,5' --show violations")
+    checked = run("check log.csv m.decl -c 'Response[order, pay] |||0,5' --rows violations")
     assert checked.stdout.splitlines()[1:] == [
         '2,"Response[order, pay] | | |0,5",violated,pending,0,order',
         '3,"Response[order, pay] | | |0,5",violated,pending,0,order',
         '3,"Then[order, pay]",violated,pending,0,order',
     ]
     assert "1 of 3 sequences satisfy the 2 constraints" in checked.stderr
-    assert run("check log.csv m.decl --show sequences").stdout.splitlines()[-1] == "3,false,0,0,1"
+    assert run("check log.csv m.decl --rows sequences").stdout.splitlines()[-1] == "3,false,0,0,1"
     assert run("automaton m.decl").stdout.startswith("digraph")
     assert run("automaton m.decl -o m.svg").exit_code == 0
     assert "<svg" in Path("m.svg").read_text()

@@ -119,7 +119,7 @@ def test_next_to_no_data(rows):
         ({"min_confidence": 90}, "min_confidence"),
         ({"templates": []}, "at least one"),
         ({"templates": ["Init", "Init = .*"]}, "same name"),
-        ({"items": ["item 1x"]}, "Did you mean"),
+        ({"activities": ["item 1x"]}, "Did you mean"),
         ({"max_targets": 0}, "max_targets"),
         ({"max_targets": 50}, "more than 50,000 sets"),
     ],

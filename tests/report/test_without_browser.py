@@ -79,7 +79,7 @@ def test_examples_are_the_occurrences_that_find_gives(query):
 
 
 def test_a_discovered_model_shows_the_violations_that_check_gives(shop):
-    model = declare.discover(shop, 0.6, items=["cart", "checkout", "help"], max_targets=2)
+    model = declare.discover(shop, 0.6, activities=["cart", "checkout", "help"], max_targets=2)
     expected = declare.check(shop, model).violations().select("sequence", "constraint", "position").fill_null(-1)
     totals = model.to_polars()["violated"].to_numpy()
     examples = violations.of_discovered(model, model.provenance, totals)

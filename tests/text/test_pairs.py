@@ -97,6 +97,20 @@ def test_scores_follow_the_examples():
         text.score_pairs(new, examples, related, classes="DG")
 
 
+def test_max_evidence_keeps_the_nearest_mentions_and_the_whole_counts():
+    given = [sentence("1", "G1 a a D1"), sentence("2", "G1 D1"), sentence("3", "G2 a D1")]
+    found = text.pairs(given, max_evidence=1)
+    assert found.select("G", "sentences", "text").rows() == [("G1", 2, "G1 D1"), ("G2", 1, "G2 a D1")]
+    with pytest.raises(SeqsiftError, match="max_evidence is a whole number"):
+        text.pairs(given, max_evidence=0)
+
+
+def test_a_dictionary_in_another_encoding(tmp_path):
+    (terms := tmp_path / "terms.txt").write_text("Sjögren syndrome\n", "cp1252")
+    [found] = text.sentences(text.Document("1", "Sjögren syndrome."), {"D": terms}, dictionary_encoding="cp1252")
+    assert found.items == ("D",)
+
+
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

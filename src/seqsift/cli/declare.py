@@ -44,14 +44,14 @@ def command() -> None:
 @click.option("--min-confidence", default="0", metavar="SHARE", help="The least share of activating ones that fulfil.")
 @click.option("--min-item-support", type=SUPPORT, help="Leave out the items that occur in fewer sequences.")
 @click.option("--template", "templates", multiple=True, metavar="TEXT", help=f"Only this template, or {_DEFINITION}.")
-@click.option("--activity", "items", multiple=True, metavar="ITEM", help="Only constraints among these items.")
+@click.option("--activity", "activities", multiple=True, metavar="ITEM", help="Only constraints among these items.")
 @click.option("--max-targets", type=POSITIVE, default=1, help="Also look for targets that are sets of up to N items.")
 @click.option("--keep-redundant", is_flag=True, help="Keep constraints that a stronger one implies.")
 @click.option("--per-label", is_flag=True, help="A model for each label. As .decl, each gets a file of its own.")
 def discover(
     db: "Sequences",
     templates: tuple[str, ...],
-    items: tuple[str, ...],
+    activities: tuple[str, ...],
     per_label: bool,
     output: Path | None,
     output_format: str | None,
@@ -63,7 +63,7 @@ def discover(
     """
     from seqsift import declare
 
-    options |= {"templates": templates or None, "items": items or None}
+    options |= {"templates": templates or None, "activities": activities or None}
     format = choose_format(output, output_format, _DISCOVERY_FORMATS)
     if not per_label:
         model = declare.discover(db, **options)
@@ -122,13 +122,13 @@ def _model(
 @_definitions
 @_model_encoding
 @click.option(
-    "--show",
+    "--rows",
     type=click.Choice(["constraints", "sequences", "violations", "all"]),
     default="constraints",
     show_default=True,
     help="A row for each constraint, each sequence, each violation, or each sequence and constraint.",
 )
-def check(db: "Sequences", show: str, output: Path | None, output_format: str | None, **source: Any) -> None:
+def check(db: "Sequences", rows: str, output: Path | None, output_format: str | None, **source: Any) -> None:
     """Check the sequences of FILE against MODEL, a .decl file."""
     from seqsift import declare
 
@@ -142,7 +142,7 @@ def check(db: "Sequences", show: str, output: Path | None, output_format: str | 
     if choose_format(output, output_format, RESULT_FORMATS) == "html":
         result.write(output, "html")
     else:
-        write_table(tables[show](), output, output_format)
+        write_table(tables[rows](), output, output_format)
     note(f"{result.conforms.sum():,} of {len(db):,} sequences satisfy the {counted(len(result.model), 'constraint')}.")
 
 

@@ -13,7 +13,7 @@ from seqsift.cli.notes import note
 from seqsift.cli.outputs import output_options
 from seqsift.cli.query import MATCHING_ONLY, query_options
 from seqsift.cli.sections import SectionCommand
-from seqsift.cli.values import INPUT_FILE, steps_meant
+from seqsift.cli.values import INPUT_FILE, POSITIVE, steps_meant
 from seqsift.errors import SeqsiftError
 from seqsift.output import PATTERN_FORMATS, write_table
 
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     type=INPUT_FILE,
     help="Recount the patterns that `seqsift mine -o` saved in this file.",
 )
+@click.option("--threads", type=POSITIVE, help="How many cores to use for --patterns.  [default: all]")
 @click.option("--show", metavar="COLUMN", multiple=True, help="Also show this attribute of each sequence.")
 @input_options()
 @click.argument("pattern", nargs=-1)
@@ -37,6 +38,7 @@ def command(
     db: Sequences,
     pattern: tuple[str, ...],
     patterns: str | None,
+    threads: int | None,
     show: tuple[str, ...],
     query: dict[str, Any],
     output: Path | None,
@@ -60,7 +62,8 @@ def command(
     if patterns:
         del query["allow_unknown"]  # a saved pattern with an item that the new data lacks has support 0
         items = set(db.vocabulary)
-        recounted = recount(db, [_as_meant(saved, items) for saved in read_patterns(patterns)], **query)
+        meant = [_as_meant(saved, items) for saved in read_patterns(patterns)]
+        recounted = recount(db, meant, threads=threads, **query)
         recounted.write(output, output_format)
         note(f"{int((recounted.supports > 0).sum()):,} of {len(recounted):,} patterns occur in {len(db):,} sequences.")
     else:

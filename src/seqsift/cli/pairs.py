@@ -49,9 +49,10 @@ def command(
 
     if not (sentences := text.read_sentences(file)):
         raise SeqsiftError(f"{file}: there are no sentences in it.")
-    found = text.pairs(sentences, read_patterns(patterns) if patterns else None, classes=classes, **query)
-    shown = found.group_by("rank", maintain_order=True).head(min(max_evidence, found.height)) if max_evidence else found
-    write_table(shown, output, output_format)
-    note(f"Pairs: {found['rank'].n_unique():,}, in {found['sentence'].n_unique():,} of {len(sentences):,} sentences.")
+    saved = read_patterns(patterns) if patterns else None
+    found = text.pairs(sentences, saved, classes=classes, max_evidence=max_evidence, **query)
+    write_table(found, output, output_format)
+    quoted = f"{'quoting' if max_evidence else 'in'} {found['sentence'].n_unique():,} of {len(sentences):,} sentences"
+    note(f"Pairs: {found['rank'].n_unique():,}, {quoted}.")
     if patterns and query.get("within") is None:
         note("The patterns could skip any number of words. If they were mined with --max-gap, give that here too.")

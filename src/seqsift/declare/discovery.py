@@ -37,7 +37,7 @@ class Options(TypedDict, total=False):
 
 
 def discover(
-    db: Database, min_support: Support = 0.8, *, items: Iterable[Any] | None = None, **options: Unpack[Options]
+    db: Database, min_support: Support = 0.8, *, activities: Iterable[Any] | None = None, **options: Unpack[Options]
 ) -> Model:
     """The constraints that at least `min_support` of the sequences fulfil, by falling support and confidence.
 
@@ -45,7 +45,7 @@ def discover(
 
     Args:
         min_support: a count (25) or a share (0.9, "90%").
-        items: the items to consider. By default, all that occur.
+        activities: the items to consider. By default, all that occur.
         min_confidence: the least share of the activating sequences that must fulfil a constraint.
         min_item_support: leave out the items that occur in fewer sequences than this.
         templates: names, definitions or `Template`s. By default, all of `TEMPLATES`.
@@ -58,11 +58,11 @@ def discover(
     [('Succession[a, b]', 1.0)]
     """
     db = as_sequences(db)
-    return _traced(db, _items(db, items), items is not None, min_support, options)
+    return _traced(db, _items(db, activities), activities is not None, min_support, options)
 
 
 def discover_per_label(
-    db: Sequences, min_support: Support = 0.8, *, items: Iterable[Any] | None = None, **options: Unpack[Options]
+    db: Sequences, min_support: Support = 0.8, *, activities: Iterable[Any] | None = None, **options: Unpack[Options]
 ) -> dict[Any, Model]:
     """`discover` on the sequences of each label. All consider the same items, so a label's missing item is found."""
     db = as_sequences(db)
@@ -73,7 +73,7 @@ def discover_per_label(
         if label is None or label != label:
             raise SeqsiftError(f"Sequence {index if db.ids is None else repr(db.ids[index])} has no label.")
         members.setdefault(label, []).append(index)
-    names, named = _items(db, items), items is not None
+    names, named = _items(db, activities), activities is not None
     return {
         label: _traced(db[members[label]], names, named, min_support, options) for label in sorted(members, key=str)
     }
@@ -81,7 +81,7 @@ def discover_per_label(
 
 def _traced(db: Sequences, items: Items, named: bool, min_support: Support, options: Options) -> Model:
     """The model, with its provenance. The templates in `options` are resolved, so an iterator is read only once."""
-    arguments: dict[str, Any] = {"min_support": min_support, "items": items if named else None, **options}
+    arguments: dict[str, Any] = {"min_support": min_support, "activities": items if named else None, **options}
     if (given := options.get("templates")) is not None:
         options["templates"] = templates = as_templates(given)
         arguments["templates"] = [template.definition for template in templates]
@@ -109,6 +109,7 @@ def _discover(
     db: Sequences,
     items: Items,
     min_support: Support,
+    /,
     *,
     min_confidence: float | str = 0,
     min_item_support: Support | None = None,

@@ -43,13 +43,17 @@ class Dictionaries:
     [{'GENE': ('WAS',)}, {'DISEASE': ('Wilson disease',)}]
     """
 
-    def __init__(self, terms: Mapping[str, Terms], match_case: Collection[str] = ()) -> None:
+    def __init__(
+        self, terms: Mapping[str, Terms], match_case: Collection[str] = (), encoding: str | None = None
+    ) -> None:
         self._entries: dict[tuple[str, ...], list[_Entry]] = {}
         self._beginnings: set[tuple[str, ...]] = set()  # of the terms with more tokens to come
         self.samples: dict[str, list[str]] = {}  # each class's first terms
         for kind, given in terms.items():
             added = [
-                term for term, name in _named_terms(given, kind) if self._add(term, kind, name, kind in match_case)
+                term
+                for term, name in _named_terms(given, kind, encoding)
+                if self._add(term, kind, name, kind in match_case)
             ]
             if not added:
                 raise SeqsiftError(f"The dictionary of {kind} has no terms.")
@@ -98,10 +102,10 @@ class Dictionaries:
         return senses
 
 
-def _named_terms(terms: Terms, kind: str) -> Iterator[tuple[str, str]]:
+def _named_terms(terms: Terms, kind: str, encoding: str | None) -> Iterator[tuple[str, str]]:
     """Each term, with the name that it stands for."""
     if isinstance(terms, str | os.PathLike):
-        yield from read_terms(terms, kind, None)
+        yield from read_terms(terms, kind, encoding)
         return
     for entry in terms.items() if isinstance(terms, Mapping) else terms:
         match entry:

@@ -23,6 +23,7 @@ def pairs(
     *,
     classes: Sequence[str] | None = None,
     within: Within | None = None,
+    max_evidence: int | None = None,
 ) -> pl.DataFrame:
     """The pairs of names that some pattern relates, with a row for each sentence in which one does.
 
@@ -33,9 +34,12 @@ def pairs(
         patterns: `Patterns`, or lists of items such as ["GENE", "cause/VERB", "DISEASE"].
         classes: those of a pair, which may be the same. They are needed if the sentences have more than two.
         within: constraints on the occurrence. By default, those that the `Patterns` were mined with.
+        max_evidence: the most rows for each pair. Those in which its mentions are nearest come first.
     """
     import polars as pl
 
+    if max_evidence is not None and not (isinstance(max_evidence, int) and max_evidence >= 1):
+        raise SeqsiftError(f"max_evidence is a whole number of 1 or more, not {max_evidence!r}.")
     candidates = Candidates(sentences, classes)
     if patterns is None and within is not None:
         raise SeqsiftError("A gap or a span bounds the occurrences of patterns, so give some patterns too.")
@@ -52,7 +56,7 @@ def pairs(
     rows = [
         (rank, *names, -documents, -count, sentence.document, sentence.id, reason, sentence.text)
         for rank, (documents, count, _, names, shown) in enumerate(sorted(found), 1)
-        for (sentence, _, _), reason in shown
+        for (sentence, _, _), reason in shown[:max_evidence]
     ]
     counts, texts = dict.fromkeys(["documents", "sentences"], pl.Int64), ["document", "sentence", "pattern", "text"]
     named = dict.fromkeys(name_columns(candidates, ["rank", *counts, *texts]), pl.String)

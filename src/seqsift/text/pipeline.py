@@ -28,6 +28,7 @@ def sentences(
     dictionaries: Mapping[str, Terms] | None = None,
     *,
     annotations: Mapping[str, str | Collection[str]] | None = None,
+    dictionary_encoding: str | None = None,
     match_case: str | Collection[str] = (),
     spacy: Any = None,
     threads: int | None = None,
@@ -45,6 +46,7 @@ def sentences(
         files: paths, folders, open files or `Document`s. See `read_documents`, which takes the other keywords.
         dictionaries: for each class, a file of terms, a list of terms, or a dict from each term to its name.
         annotations: for each class, the types of PubTator annotation that are mentions of it.
+        dictionary_encoding: the text encoding of the files of terms, if it is not UTF-8.
         match_case: the classes all of whose terms match by case. Otherwise only symbols and abbreviations do.
         spacy: a spaCy pipeline, or its name or folder, to tag the words in place of HanTa.
         threads: how many cores to use; by default, all. A spaCy pipeline runs in this process.
@@ -59,7 +61,7 @@ def sentences(
     check_extra()
     pipeline = spacy if spacy is None or hasattr(spacy, "pipe") else load_spacy(str(spacy))
     kinds = {type: kind for kind, types in annotations.items() for type in _listed(types)}
-    terms = Dictionaries(dictionaries, match_case) if dictionaries else None
+    terms = Dictionaries(dictionaries, match_case, dictionary_encoding) if dictionaries else None
     return _convert(documents, Selection(list({**dictionaries, **annotations}), terms, kinds), pipeline, threads)
 
 

@@ -1,0 +1,86 @@
+"""Each option has the name, and the default, of the keyword that it stands for."""
+
+import inspect
+import typing
+from dataclasses import fields
+
+import click
+import pytest
+
+import seqsift as ss
+from seqsift import declare, learn, text
+from seqsift.cli import COMMANDS, main
+from seqsift.data.options import Options
+
+# Each command's functions, and then its options that pick a function or a part of the result instead.
+CALLS = {
+    "info": ([], ""),
+    "mine": ([ss.mine, ss.choose], "count stream choose exact"),
+    "find": ([ss.find, ss.recount], ""),
+    "rules": ([ss.rules], ""),
+    "contrast": ([ss.contrast], "choose exact"),
+    "declare discover": ([declare.discover], "per-label"),
+    "declare check": ([declare.check], "rows constraint model-encoding"),
+    "declare automaton": ([declare.automaton], "constraint model-encoding"),
+    "train": ([learn.SequenceClassifier, learn.DeclareFeatures], "explain"),
+    "predict": ([], "explain probabilities"),
+    "evaluate": ([learn.evaluate, learn.SequenceClassifier, learn.DeclareFeatures], "model"),
+    "text": ([text.sentences], ""),
+    "pairs": ([text.pairs], ""),
+}
+# These build an object: a file, an `executor`, or the `values` and `default` of `total` and `mean`.
+BUILDERS = {"output", "output_format", "scheduler", "values", "default_value"}
+
+
+def keywords(function):
+    """Each keyword, with its default."""
+    found = {}
+    for name, parameter in inspect.signature(function).parameters.items():
+        if parameter.kind is parameter.VAR_KEYWORD:
+            hint = parameter.annotation
+            [options] = typing.get_args(eval(hint, function.__globals__) if isinstance(hint, str) else hint)
+            found |= dict.fromkeys(options.__annotations__)
+        else:
+            found[name] = parameter.default
+    return found
+
+
+def options_of(name):
+    command = main
+    for word in name.split():
+        command = command.get_command(click.Context(command), word)
+    return [option for option in command.params if isinstance(option, click.Option)]
+
+
+def test_every_command_is_listed():
+    groups = {f"declare {name}" for name in main.get_command(click.Context(main), "declare").commands}
+    assert set(CALLS) == set(COMMANDS) - {"declare"} | groups
+
+
+@pytest.mark.parametrize("command", CALLS)
+def test_options_are_keywords(command):
+    functions, own = CALLS[command]
+    known = {name: default for function in reversed(functions) for name, default in keywords(function).items()}
+    reading = {"format", "encoding", *(field.name for field in fields(Options))}
+    for option in options_of(command):
+        flag = next(flag for flag in option.opts if flag.startswith("--"))[2:]
+        name = flag.replace("-", "_")
+        if flag in own.split() or name in BUILDERS:
+            continue
+        if getattr(option, "section", "").startswith("Constraints") and name not in known:
+            assert name.removeprefix("min_").removeprefix("max_") in dir(ss.constraints)
+        elif getattr(option, "section", "") == "Reading FILE":
+            assert name.removeprefix("no_") in reading
+        else:
+            plural = f"{name[:-1]}ies" if name.endswith("y") else f"{name}s"
+            name = plural if option.multiple and plural in known else name.removeprefix("no_")
+            assert name in known
+            if type(option.default) is int and known[name] is not None:
+                assert option.default == known[name]
+
+
+@pytest.mark.parametrize("command", ["mine", "rules", "contrast", "declare discover", "declare automaton", "pairs"])
+def test_keywords_are_options(command):
+    given = {option.name.removeprefix("no_") for option in options_of(command)}
+    objects = {"db", "sentences", "model", "labels", "where", "within", "executor", "progress"}
+    assert set(keywords(CALLS[command][0][0])) - objects <= given
