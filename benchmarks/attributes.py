@@ -12,16 +12,18 @@ import json
 import random
 import re
 import subprocess
-import time
 from functools import reduce
 from itertools import accumulate
 from operator import and_
 from pathlib import Path
 
+from measuring import RUNNERS, best
+from printing import heading, row
+
 import seqsift as ss
 
 PEER = ["uv", "run", "--quiet", "--no-project", "--isolated", "--python", "3.11", "--with", "seq2pat==2.0.0", "python"]
-RUNNER = Path(__file__).parent / "runners" / "seq2pat_runner.py"
+RUNNER = RUNNERS / "seq2pat_runner.py"
 
 # Seq2Pat's span and gap follow their definitions only on an attribute that never falls, such as the clock.
 AVERAGE, MEDIAN = ("price", "average", 30, 70), ("price", "median", 40, 60)
@@ -51,14 +53,15 @@ def time_seqsift(task: dict, threads: int | None) -> tuple[float, set]:
     """The best of three times, after a run that loads the kernels, and the patterns as Seq2Pat lists them."""
     db = ss.Sequences(task["sequences"], attributes=task["attributes"])
     within = reduce(and_, [getattr(ss.attribute(name), figure)(*ends) for name, figure, *ends in task["bounds"]])
-    times = []
-    for _ in range(4):
-        start = time.perf_counter()
+
+    def mine() -> tuple:
         found = ss.mine(db, task["min_support"], where=ss.length(min=2), within=within, threads=threads)
-        supports = found.supports  # this sorts them, as Seq2Pat does
-        times.append(time.perf_counter() - start)
+        return found, found.supports  # this sorts them, as Seq2Pat does
+
+    mine()
+    seconds, (found, supports) = best(mine, 3)
     items = ([int(item) for (item,) in pattern.steps] for pattern in found)
-    return min(times[1:]), {(*own, support) for own, support in zip(items, supports.tolist(), strict=True)}
+    return seconds, {(*own, support) for own, support in zip(items, supports.tolist(), strict=True)}
 
 
 def main() -> None:
@@ -66,8 +69,7 @@ def main() -> None:
     parser.add_argument("shared", type=Path, help="the folder that holds data/sequences")
     parser.add_argument("--rows", default="", help="a regex for the rows to run")
     arguments = parser.parse_args()
-    print("| query | patterns | Seq2Pat, s | seqsift on 1 thread, s | on all cores, s | times as fast |")
-    print("|---|--:|--:|--:|--:|--:|")
+    heading("query", "patterns", "Seq2Pat, s", "seqsift on 1 thread, s", "on all cores, s", "times as fast")
     for data, min_support, bounds in ROWS:
         ranges = [f"{name} {figure} {low or ''}..{high or ''}" for name, figure, low, high in bounds]
         name = f"{data} {min_support}: {', '.join(ranges)}"
@@ -78,7 +80,7 @@ def main() -> None:
         output = subprocess.run([*PEER, RUNNER], input=json.dumps(task), stdout=subprocess.PIPE, text=True, check=True)
         peer = json.loads(output.stdout)
         theirs, seconds = set(map(tuple, peer["patterns"])), peer["seconds"]
-        print(f"| {name} | {len(ours):,} | {seconds:.1f} | {single:.3f} | {parallel:.3f} | {seconds / parallel:.0f} |")
+        row(name, f"{len(ours):,}", f"{seconds:.1f}", f"{single:.3f}", f"{parallel:.3f}", f"{seconds / parallel:.0f}")
         if not ours == again == theirs:
             raise SystemExit(
                 f"The answers differ. Only ours: {sorted(ours - theirs)[:3]}; theirs: {sorted(theirs - ours)[:3]}"

@@ -8,8 +8,6 @@ Prints Markdown. Everything is fitted inside the training fold. Times are proces
 
 import argparse
 import json
-import resource
-import sys
 import time
 import warnings
 from collections import Counter, defaultdict
@@ -21,6 +19,8 @@ from timeit import repeat
 from typing import Any
 
 import numpy as np
+import printing
+from runners.peak import peak_megabytes
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
@@ -106,13 +106,13 @@ def print_table(title: str, rows: Iterable[tuple[str, Row]], with_mean: bool = T
     """Each row is printed as soon as it is known."""
 
     def print_row(name: str, row: Row) -> None:
-        cells = (f"{value:,}" if isinstance(value, int) else f"{value:.3f}" for value in row.values())
-        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+        printing.row(name, *(f"{value:,}" if isinstance(value, int) else f"{value:.3f}" for value in row.values()))
 
     seen: list[Row] = []
     for name, row in rows:
         if not seen:
-            print(f"\n## {title}\n\n| data | {' | '.join(row)} |\n|---|{'--:|' * len(row)}")
+            print(f"\n## {title}")
+            printing.heading("data", *row)
         print_row(name, row)
         seen.append(row)
     if with_mean and seen:
@@ -239,8 +239,7 @@ def large_vocabulary() -> Iterator[tuple[str, Row]]:
     began = time.process_time()
     matrix = DeclareFeatures(0.05).fit_transform(db, y)
     row = {"features": matrix.shape[1], "true cells": matrix.nnz, "seconds": time.process_time() - began}
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (20 if sys.platform == "darwin" else 10)
-    yield "5,000 texts over 20,000 words, at 0.05", row | {"the process's peak MB": peak}
+    yield "5,000 texts over 20,000 words, at 0.05", row | {"the process's peak MB": round(peak_megabytes())}
 
 
 def using(experiment: Experiment) -> Iterator[tuple[str, Row]]:

@@ -1,6 +1,6 @@
 """Time the search on a Dask cluster on this machine, beside threads and Spark, and simulate larger clusters.
 
-    uv run --with pyspark python benchmarks/cluster.py ../shared    # all parts, in about 10 minutes; Spark needs Java
+    uv run --with pyspark python benchmarks/cluster.py ../shared    # all parts, in about 12 minutes; Spark needs Java
     uv run python benchmarks/cluster.py ../shared --part speed
 
 Prints Markdown.
@@ -21,7 +21,8 @@ from typing import Any
 
 import numpy as np
 from distributed import Client
-from mining import RUNNERS, markdown
+from measuring import RUNNERS
+from printing import markdown
 from runners.peak import peak_megabytes
 from synthetic import clicks, write_numbers
 

@@ -14,6 +14,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from printing import heading, row
+
 import seqsift as ss
 from seqsift import cp
 
@@ -39,16 +41,6 @@ def timed(run: Callable[[], Any], cap: float = 0) -> tuple[float, Any]:
         result = None
     signal.setitimer(signal.ITIMER_PROF, 0)
     return time.process_time() - start, result
-
-
-def row(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
-def heading(*columns: str) -> None:
-    print()
-    row(*columns)
-    print("|---" * len(columns) + "|")
 
 
 def cell(db: ss.Sequences, percent: int, cap: float) -> tuple[str, str, str]:

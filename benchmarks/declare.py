@@ -9,7 +9,6 @@ Prints Markdown. Every tool starts from a loaded log, and runs in this process.
 import argparse
 import gzip
 import random
-import resource
 import sys
 import tempfile
 import time
@@ -19,6 +18,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from measuring import best
+from printing import heading, row
+from runners.peak import peak_megabytes
 
 import seqsift as ss
 from seqsift import declare
@@ -39,24 +41,6 @@ PM4PY_NAMES = {
         for way in ("Response", "Precedence", "Succession")
     },
 }
-
-
-def best(run: Callable[[], Any], repeats: int) -> tuple[float, Any]:
-    """The shortest time of some runs, and the result."""
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        result = run()
-        times.append(time.perf_counter() - start)
-    return min(times), result
-
-
-def heading(*columns: str) -> None:
-    print("\n| " + " | ".join(columns) + " |\n" + "|---" * len(columns) + "|")
-
-
-def row(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
 def unzipped(path: Path, folder: str) -> str:
@@ -162,8 +146,7 @@ def at_scale(logs: Path) -> None:
         discovered = time.perf_counter()
         declare.check(db, model)
         times = (f"{seconds:.3f} s" for seconds in (discovered - start, time.perf_counter() - discovered))
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-        row(name, f"{len(db.codes):,}", support, f"{len(model):,}", *times, f"{peak:,.0f} MB")
+        row(name, f"{len(db.codes):,}", support, f"{len(model):,}", *times, f"{peak_megabytes():,.0f} MB")
 
 
 PARTS = {"scale": at_scale, "pm4py": against_pm4py, "declare4py": against_declare4py}

@@ -16,7 +16,8 @@ from importlib import import_module
 from itertools import groupby
 from pathlib import Path
 
-from declare import best, heading, row
+from measuring import best
+from printing import heading, row
 from steps import STEPS, Call, Step
 from steps.inputs import inputs
 

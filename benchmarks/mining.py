@@ -16,16 +16,15 @@ import shlex
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from statistics import geometric_mean
 
-RUNNERS = Path(__file__).parent / "runners"
+from measuring import RUNNERS, SEQSIFT, run
+from printing import markdown
+
 PEER_PACKAGES = ["nysol==0.3.16", "effspm==1.0.0"]
-TIMED_OUT = 124  # the status of the `timeout` command
-SEQSIFT = [sys.executable, "-m", "seqsift"]
 
 # How each part of a query is said to `seqsift mine` and to LCMseq.
 TRANSLATIONS = {
@@ -64,27 +63,6 @@ class Row:
     def check(self, who: str, column: str, value: float) -> None:
         if value != int(self.listed[column]):
             sys.exit(f"WRONG ANSWER on {self.name}: {who} gives {column} = {value}, not {self.listed[column]}.")
-
-
-@dataclass(frozen=True)
-class Process:
-    seconds: float
-    megabytes: float
-    lines: int
-
-
-def run(command: Sequence[str | Path], environment: Mapping[str, str] | None = None) -> Process:
-    """Measure a whole process, whose output goes through a pipe to `wc -l`."""
-    with tempfile.TemporaryFile() as messages:
-        start = time.perf_counter()
-        process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=messages, env=environment)
-        lines = int(subprocess.check_output(["wc", "-l"], stdin=process.stdout))
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        if status and not (command[0] == "timeout" and os.waitstatus_to_exitcode(status) == TIMED_OUT):
-            messages.seek(0)
-            sys.exit(f"{shlex.join(map(str, command))} failed:\n{messages.read().decode()}")
-    return Process(seconds, usage.ru_maxrss * 1024 / 1e6, lines)
 
 
 def install_peers(folder: Path) -> Path:
@@ -187,13 +165,6 @@ def estimate_other_peers(rows: list[Row]) -> list[str]:
         "\\* LCMseq's time without the filter that the row's answer also needs, which favours the peer.",
         f"† Not installable, so estimated: the listed time {basis}.",
     ]
-
-
-def markdown(header: Sequence[str], lines: Iterable[Sequence[str]]) -> str:
-    rule = ["---", *["---:"] * (len(header) - 1)]
-    return "\n".join(
-        "| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |" for line in [header, rule, *lines]
-    )
 
 
 def report(rows: list[Row]) -> list[str]:

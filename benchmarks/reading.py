@@ -9,20 +9,21 @@
     uv run benchmarks/reading.py ../shared [--only words csv xes] [--rows 10000000]
 
 It reads data/sequences/*.spmf.gz and data/logs/*.xes.gz. Each reader runs in a process of its own. Its time is the
-best of a few runs after a small warm-up, so imports are left out; its memory is that whole process's peak (on Linux).
+best of a few runs after a small warm-up, so imports are left out; its memory is that whole process's peak.
 The exit status is 1 if a target is missed.
 """
 
 import argparse
 import gzip
 import json
-import re
 import subprocess
 import sys
 import tempfile
 import time
 import warnings
 from pathlib import Path
+
+from runners.peak import peak_megabytes
 
 
 def seqsift_read(path):
@@ -58,8 +59,7 @@ def measure_here(reader, path, warm_up):
         start = time.perf_counter()
         events = read(path)
         times.append(time.perf_counter() - start)
-    peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
-    print(json.dumps({"events": events, "seconds": min(times), "first": times[0], "megabytes": int(peak[1]) / 1024}))
+    print(json.dumps({"events": events, "seconds": min(times), "first": times[0], "megabytes": peak_megabytes()}))
 
 
 def measure(reader, path, warm_up):

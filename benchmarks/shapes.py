@@ -1,6 +1,6 @@
 """Time seqsift on inputs that it was not tuned to, at growing sizes, and for other processors.
 
-    uv run python benchmarks/shapes.py ../shared                # all parts, in about 5 minutes and 6 GB
+    uv run python benchmarks/shapes.py ../shared                # all parts, in about 6 minutes and 6 GB
     uv run python benchmarks/shapes.py ../shared --part scale
 
 Prints Markdown. LCMseq is installed as in mining.py.
@@ -18,7 +18,9 @@ from pathlib import Path
 from statistics import geometric_mean
 
 import numpy as np
-from mining import RUNNERS, install_peers, markdown, run
+from measuring import RUNNERS, run
+from mining import install_peers
+from printing import markdown
 from synthetic import clicks, database, letters, write_numbers
 
 import seqsift

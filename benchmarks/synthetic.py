@@ -9,9 +9,9 @@ import seqsift
 from seqsift.data.events import Events, offsets_of
 
 
-def database(lengths: np.ndarray, codes: np.ndarray, items: int, times: np.ndarray | None = None) -> seqsift.Sequences:
+def database(lengths: np.ndarray, codes: np.ndarray, items: int) -> seqsift.Sequences:
     vocabulary = tuple(str(10**6 + code) for code in range(items))  # numbers of one width sort as text too
-    return seqsift.Sequences.from_events(Events(vocabulary, codes.astype(np.uint32), offsets_of(lengths), times=times))
+    return seqsift.Sequences.from_events(Events(vocabulary, codes.astype(np.uint32), offsets_of(lengths)))
 
 
 def zipf(rng: np.random.Generator, items: int, size: int, power: float = 1.0) -> np.ndarray:
@@ -31,14 +31,6 @@ def clicks(sequences: int, mean_length: float, items: int, power: float = 1.0) -
     rng = np.random.default_rng(2)
     lengths = rng.geometric(1 / mean_length, sequences)
     return database(lengths, zipf(rng, items, int(lengths.sum()), power), items)
-
-
-def baskets(customers: int, visits: int, basket_size: int, items: int) -> seqsift.Sequences:
-    """Long, sparse shopping histories."""
-    rng = np.random.default_rng(3)
-    size = visits * basket_size
-    times = np.sort(rng.integers(visits, size=(customers, size)), axis=1).ravel()
-    return database(np.full(customers, size), zipf(rng, items, customers * size, 0.5), items, times)
 
 
 def write_numbers(db: seqsift.Sequences, path: Path) -> None:

@@ -6,11 +6,12 @@ Usage: python benchmarks/tagging.py FOLDER, with the files that docs/text.md lis
 """
 
 import json
-import subprocess
 import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from measuring import SEQSIFT, run
+from printing import heading, row
 
 from seqsift import text
 from seqsift.text.splitting import words
@@ -25,13 +26,8 @@ for words in json.load(open(sys.argv[1])):
 """
 
 
-def seconds(*arguments):
-    def once():
-        start = time.perf_counter()
-        subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
-        return time.perf_counter() - start
-
-    return f"{min(once() for _ in range(RUNS)):.1f}"
+def seconds(*command):
+    return f"{min(run(command).seconds for _ in range(RUNS)):.1f}"
 
 
 def main(folder, scratch):
@@ -43,12 +39,12 @@ def main(folder, scratch):
         "all abstracts, diseases alone": [*everything, diseases],
     }
     output, split = scratch / "sentences.jsonl", scratch / "words.json"
-    print("| input | sentences kept | HanTa alone | one core | all cores |\n|---|---|---|---|---|")
+    heading("input", "sentences kept", "HanTa alone", "one core", "all cores")
     for name, arguments in cases.items():
-        ours = [seconds("-m", "seqsift", "text", *arguments, "-o", output, *cores) for cores in (["--threads=1"], [])]
+        ours = [seconds(*SEQSIFT, "text", *arguments, "-o", output, *cores) for cores in (["--threads=1"], [])]
         kept = text.read_sentences(output)
         split.write_text(json.dumps([words(sentence.text) for sentence in kept]))
-        print(f"| {name} | {len(kept):,} | {seconds('-c', HANTA, split)} | {' | '.join(ours)} |", flush=True)
+        row(name, f"{len(kept):,}", seconds(sys.executable, "-c", HANTA, split), *ours)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import sys
 from functools import partial
 
-from mining import SEQSIFT, run
+from measuring import SEQSIFT, run
 
 import seqsift as ss
 from seqsift import declare, text

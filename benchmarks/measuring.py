@@ -1,0 +1,47 @@
+"""Timing calls and whole processes."""
+
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+RUNNERS = Path(__file__).parent / "runners"
+TIMED_OUT = 124  # the status of the `timeout` command
+SEQSIFT = [sys.executable, "-m", "seqsift"]
+
+
+def best(call: Callable[[], Any], repeats: int) -> tuple[float, Any]:
+    """The shortest time of some runs, and the result."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        result = call()
+        times.append(time.perf_counter() - start)
+    return min(times), result
+
+
+@dataclass(frozen=True)
+class Process:
+    seconds: float
+    megabytes: float
+    lines: int
+
+
+def run(command: Sequence[str | Path], environment: Mapping[str, str] | None = None) -> Process:
+    """Measure a whole process, whose output goes through a pipe to `wc -l`."""
+    with tempfile.TemporaryFile() as messages:
+        start = time.perf_counter()
+        process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=messages, env=environment)
+        lines = int(subprocess.check_output(["wc", "-l"], stdin=process.stdout))
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        if status and not (command[0] == "timeout" and os.waitstatus_to_exitcode(status) == TIMED_OUT):
+            messages.seek(0)
+            sys.exit(f"{shlex.join(map(str, command))} failed:\n{messages.read().decode()}")
+    return Process(seconds, usage.ru_maxrss * 1024 / 1e6, lines)
