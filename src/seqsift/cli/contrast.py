@@ -80,13 +80,6 @@ def command(
         )
     if chooser:
         found = found.take(chooser(db, found.patterns).indices)
-    if permutations:
-        basis = "by shuffling the labels"
-    elif found.tests is None:
-        basis = "over a bound on the number of patterns of each length, since they were too many to count"
-    else:
-        basis = f"over all {found.tests:,} patterns that meet the label-blind constraints"
-    remark = "" if no_p_values else f" The p-values are corrected {basis}."
     found.write(output, output_format)
-    note_result(len(found), "pattern", len(db), output, found.complete, remark)
+    note_result(len(found), "pattern", len(db), output, found.complete, found.correction)
     exit_if_incomplete(found.complete)

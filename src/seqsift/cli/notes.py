@@ -34,9 +34,9 @@ def notes_on_stderr() -> Iterator[None]:
 
 
 def note_result(found: int, noun: str, sequences: int, output: Path | None, complete: bool, remark: str = "") -> None:
-    advice = " Try lower thresholds, or fewer constraints." if complete and not found else remark
+    advice = "Try lower thresholds, or fewer constraints." if complete and not found else remark
     destination = f", written to {output}" if output else ""
-    note(f"{counted(found, noun)} in {counted(sequences, 'sequence')}{destination}.{advice}")
+    note(f"{counted(found, noun)} in {counted(sequences, 'sequence')}{destination}. {advice}".rstrip())
 
 
 def exit_if_incomplete(complete: bool) -> None:

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqsift.data.sequences import Sequences, as_sequences
-from seqsift.errors import SeqsiftError
+from seqsift.errors import SeqsiftError, counted
 from seqsift.kernels.search.scoring import LONGEST, Scorer
 from seqsift.mining.api import Database
 from seqsift.mining.contrast_run import ContrastRun
@@ -46,6 +46,7 @@ class Contrast(Findings):
         by, scores: the measure's name, and its value for each pattern.
         p_values, corrected: before and after correcting for the search; None if they were not asked for.
         tests: the number of patterns that `corrected` is over, if they were counted.
+        permutations: the number of shuffles that `corrected` rests on, if it does.
     """
 
     patterns: Patterns
@@ -59,11 +60,25 @@ class Contrast(Findings):
     corrected: NDArray[np.float64] | None = None
     tests: int | None = None
     provenance: Provenance | None = None
+    permutations: int | None = None
 
     _view = "contrast"
 
     def __len__(self) -> int:
         return len(self.scores)
+
+    @property
+    def correction(self) -> str:
+        """A sentence on how the p-values were corrected; empty if there are none."""
+        if self.corrected is None or not len(self):
+            return ""
+        if self.permutations is not None:
+            basis = f"by shuffling the labels {counted(self.permutations, 'time')}"
+        elif self.tests is None:
+            basis = "over a bound on the number of patterns of each length, since they were too many to count"
+        else:
+            basis = f"over all {self.tests:,} patterns that meet the label-blind constraints"
+        return f"The p-values are corrected {basis}."
 
     def favoured(self, rows: slice = slice(None)) -> NDArray[np.intp]:
         """For each pattern, the index of the label in which its share is largest."""
@@ -147,9 +162,7 @@ def contrast(
     own = {"by": by, "min_support_in": min_support_in or None, "max_support_in": max_support_in or None}
     floor = search.query.min_support if by_default else min_support
     provenance = Provenance.of(sequences, "contrast", min_support=floor, **own, permutations=permutations, **options)
-    found = replace(
-        found, provenance=replace(provenance, labels=np.array(list(map(str, found.labels)), object)[classes.codes])
-    )
+    found = replace(found, provenance=replace(provenance, labels=classes.codes, label_names=classes.names))
     if not p_values:
         return found
     found = replace(found, p_values=exact_p_values(found.supports, classes.sizes), corrected=np.empty(0))
@@ -228,4 +241,5 @@ class _Search:
             done += 1
             if report is not None:
                 report(done / permutations, len(found))
-        return replace(found, corrected=(beaten + 1) / (done + 1), complete=found.complete and done == permutations)
+        complete = found.complete and done == permutations
+        return replace(found, corrected=(beaten + 1) / (done + 1), complete=complete, permutations=done)

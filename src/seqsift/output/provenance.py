@@ -26,6 +26,7 @@ class Provenance:
     labels: NDArray[Any] | None = None  # each sequence's, if they need not be those of `db`
     selected_from: int | None = None  # the number of rows that the call gave, if only some were kept
     earlier: Provenance | None = None  # of the call's input
+    label_names: tuple[Any, ...] = ()  # if there are any, `labels` holds indices into them
 
     @classmethod
     def of(cls, db: Sequences, function: str, **arguments: Any) -> Provenance:
@@ -33,6 +34,12 @@ class Provenance:
         return cls(
             db, function, {name: value for name, value in given.items() if not (value is None or value is False)}
         )
+
+    def labels_of(self, sequences: NDArray[Any]) -> list[Any] | None:
+        if (labels := self.db.labels if self.labels is None else self.labels) is None:
+            return None
+        chosen: list[Any] = labels[sequences].tolist()
+        return [self.label_names[code] for code in chosen] if self.label_names else chosen
 
     def selection(self, rows: int) -> Provenance:
         """For a part of a result that has this many rows."""

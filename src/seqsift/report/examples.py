@@ -113,9 +113,9 @@ def excerpt_of(provenance: Provenance, chosen: Lists) -> tuple[Excerpt, Sequence
     taxonomy = as_taxonomy(provenance.arguments.get("taxonomy"))
     ancestors = [] if taxonomy is None else [sorted(map(visible, taxonomy.ancestors(item))) for item in items]
     titles = sequence_names(provenance.db, indices)
-    if (labels := provenance.db.labels if provenance.labels is None else provenance.labels) is not None:
+    if (labels := provenance.labels_of(indices)) is not None:
         role = visible(db.origin.get("label", "label"))
-        pairs = zip(titles, labels[indices].tolist(), strict=True)
+        pairs = zip(titles, labels, strict=True)
         titles = [title if label is None else f"{title} ({role}: {visible(label)})" for title, label in pairs]
     excerpt = Excerpt(list(map(visible, items)), ancestors, Lists(codes, db.offsets), titles, *_elapsed(db))
     return excerpt, db, Lists(renumbered, chosen.offsets)

@@ -71,12 +71,11 @@ def page(found: Contrast) -> Page:
         ]
     columns.append(Column(_MEASURES[found.by], "number", shown.scores))
     if shown.p_values is not None and shown.corrected is not None:
-        columns.append(Column("Corrected p", "number", shown.corrected, _correction(found)))
+        columns.append(Column("Corrected p", "number", shown.corrected, found.correction))
         columns.append(Column("Uncorrected p", "number", shown.p_values, folded=True))
     examples = None
     if found.provenance and found.provenance.labels is not None:
-        codes = {str(label): code for code, label in enumerate(found.labels)}
-        labels = favoured, np.array([codes[label] for label in found.provenance.labels])
+        labels = favoured, found.provenance.labels
         examples = occurrences(
             found.provenance, shown.patterns, own, "support it and have the label that it favours", labels
         )
@@ -93,11 +92,3 @@ def page(found: Contrast) -> Page:
         Section("Patterns", table=Table("pattern", columns, examples)),
     ]
     return Page(title, found.provenance, sections, first_rows(len(shown), len(found), "pattern"), found.complete)
-
-
-def _correction(found: Contrast) -> str:
-    if found.tests is not None:
-        return f"The p-values are corrected over all {found.tests:,} patterns that meet the label-blind constraints."
-    if found.provenance and "permutations" in found.provenance.arguments:
-        return "The p-values are corrected by shuffling the labels."
-    return "The p-values are corrected for the number of patterns that the search could have found."
