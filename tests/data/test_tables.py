@@ -30,6 +30,7 @@ AS_SAVED = {
     "spaces": CLEAN.replace(",", " , "),
     "spaces and quotes": "".join(f'"{line}"\n' for line in CLEAN.replace(",", '" , "').splitlines()),
     "title": "Clicks, by user\nExported:,today,,\n\n" + CLEAN,
+    "fence": f"```csv\nsep=,\n{CLEAN}```\n",
     "excel hint": "sep=|\n" + CLEAN.replace(",", "|"),
     "trailing delimiter": CLEAN.replace("\n", ",\n").replace("price,", "price"),
     "joined files": CLEAN.replace("bob", "user,page,time,price\nbob"),
@@ -51,6 +52,20 @@ def assert_clean(db):
 @pytest.mark.parametrize("form", AS_SAVED)
 def test_csv_as_people_save_it(read, name, form):
     assert_clean(read(name, AS_SAVED[form]))
+
+
+@pytest.mark.parametrize("table", ["user,tokens\nann,a b\nbob,\n", "user,step1,step2\nann,a,b\nbob\n"])
+def test_no_line_around_a_table_passes_for_a_sequence(read, shown, table):
+    assert shown(read("a.csv", f"```csv\n{table}```\n")) == ["a b", ""]
+    for remark in ["(2 rows)", "# made by hand", "</pre>"]:
+        with pytest.raises(SeqsiftError, match=r"line 5: .* is one cell"):
+            read("a.csv", f"```csv\n{table}{remark}\n```\n")
+        assert shown(read("a.csv", table + remark, skip_incomplete=True)) == ["a b", ""]
+
+
+def test_backticks_can_be_data(read, shown):
+    assert shown(read("a.csv", 'user,tokens\nann,"a\n```\nb"\n')) == ["a ``` b"]
+    assert shown(read("a.txt", "a b\n    ```\n``` a\n")) == ["a b", "```", "``` a"]
 
 
 def test_every_table_format_and_frame(read):

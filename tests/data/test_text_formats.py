@@ -26,6 +26,26 @@ SAVES = {
 }
 
 
+@pytest.mark.parametrize("fenced", ["```\n{}\n```", "\n~~~~ text\n{}\n~~~~ \n\n", "\ufeff```csv\r\n{}\r\n```\r\n"])
+@pytest.mark.parametrize("format", [format for format in SAMPLES if format != "xes"])
+def test_a_markdown_fence_is_left_out(read, shown, format, fenced):
+    text, expected = SAMPLES[format]
+    db = read("data.dat", fenced.format(text))
+    assert (db.origin["format"], shown(db)) == (format, expected)
+
+
+@pytest.mark.parametrize("fenced", ["Here it is:\n```\n{}\n```\n", "```\n{}\n```\nEnjoy!", "```\n{}", "{}\n```\n"])
+@pytest.mark.parametrize("format", [format for format in SAMPLES if format != "xes"])
+def test_any_other_fence_is_refused(read, format, fenced):
+    with pytest.raises(SeqsiftError, match="a Markdown fence"):
+        read("data.dat", fenced.format(SAMPLES[format][0]))
+
+
+def test_a_fence_around_xml_is_refused(read):
+    with pytest.raises(SeqsiftError, match="XML is in a Markdown fence"):
+        read("data.dat", f"```xml\n{SAMPLES['xes'][0]}\n```\n")
+
+
 @pytest.mark.parametrize("save", SAVES)
 @pytest.mark.parametrize("format", SAMPLES)
 def test_every_format_is_told_from_its_content(read, shown, format, save):

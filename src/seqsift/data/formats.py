@@ -41,6 +41,8 @@ def detect_format(source: Source, options: Options) -> str:
 def _text_format(source: Source, options: Options) -> str:
     sample = sample_of(source.text)
     lines = [stripped for line in sample.split("\n") if (stripped := line.strip())]
+    if _XML_START.match(sample.encode()):
+        return "xes"
     if re.match(r'\s*(\[\s*)?\{\s*"|\s*\[[\s\[]*("|-?\d+\s*,)', sample):
         return "jsonl"
     if next((line for line in lines if line[0] != ";"), "").startswith(">"):

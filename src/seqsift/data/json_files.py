@@ -24,6 +24,7 @@ _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
 def read_json(source: Source, options: Options) -> Table:
+    source.refuse_fences(quoted=False)
     text = source.text.decode()
     starts = array("q")
     columns: dict[str, dict[int, pl.Series]] = defaultdict(dict)  # the pieces of each, by their first row

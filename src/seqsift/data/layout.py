@@ -54,7 +54,7 @@ def header_row(rows: Sequence[Sequence[str]], options: Options) -> int:
 
 
 def find_layout(sample: str, options: Options) -> Layout:
-    declared = re.match(r'"?sep=([ -~\t])"?\r?\n', sample)  # Excel's hint
+    declared = re.match(r'\s*"?sep=([ -~\t])"?\r?\n', sample)  # Excel's hint
     delimiters = options.delimiter or (declared[1] if declared else likely_delimiters(sample, options) or ",")
     layouts = [_layout(sample, delimiter, options) for delimiter in delimiters]
     return max(

@@ -98,6 +98,7 @@ def _read_table(source: Source, format: str, options: Options) -> Events:
 def _read_text(source: Source, format: str, options: Options) -> Events:
     for role in options.columns:
         raise source.error(f"--{role} names a column, but the {format} format has none. For a table, add --format csv.")
+    source.refuse_fences(quoted=False)
     if format == "fasta":
         from seqsift.data.fasta import read_fasta
 

@@ -23,6 +23,7 @@ class SideFile(Source):
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """The line number and the cells of each row, without blank rows and blank last cells."""
+        self.refuse_fences(quoted=True)
         text = io.StringIO(self.text.decode(), newline="")
         rows = csv.reader(text, delimiter=self.delimiter, strict=True, skipinitialspace=True)
         try:

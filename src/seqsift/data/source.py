@@ -13,6 +13,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
+from seqsift.data.fences import stray_fence, unfenced
 from seqsift.errors import SeqsiftError
 
 Readable: TypeAlias = str | os.PathLike[str] | IO[Any]
@@ -90,7 +91,7 @@ class Source:
 
     @cached_property
     def text(self) -> bytes:
-        """The content as valid UTF-8, without a byte-order mark."""
+        """The content as valid UTF-8, without a byte-order mark or a Markdown fence around it."""
         content = self.content()
         if self.encoding or not content.isascii():
             try:
@@ -102,7 +103,17 @@ class Source:
                 raise self._encoding_error(content, getattr(error, "start", 0)) from None
         if (zero := content.find(b"\0")) >= 0:
             raise self._encoding_error(content, zero)
-        return content.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if _ENDS_WITH_CR.match(content) else content
+        if _ENDS_WITH_CR.match(content):
+            content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        return unfenced(content)
+
+    def refuse_fences(self, quoted: bool) -> None:
+        """A fence could pass for data. `quoted` says whether a cell may span lines."""
+        if (position := stray_fence(self.text, quoted)) is not None:
+            raise self.error(
+                "this is a Markdown fence, but not one around the whole file. Keep only the data.",
+                self.line_at(position),
+            )
 
     def _encoding_error(self, content: bytes, position: int) -> SeqsiftError:
         line = content.count(b"\n", 0, position) + 1

@@ -27,6 +27,7 @@ class Table:
     name: str
     place: Callable[[int], str]  # where a row is in the input, such as "line 12"
     delimiter: str | None = None
+    undivided: Callable[[], set[str]] = set  # the lines of the input that have no delimiter
 
     def take(self, rows: NDArray[Any]) -> "Table":
         """The rows at rising indices."""

@@ -23,6 +23,7 @@ _DAY_ZERO = "1899-12-31 "  # what fastexcel puts before a time of day
 
 
 def read_csv(source: Source, options: Options) -> Table:
+    source.refuse_fences(quoted=True)
     layout = find_layout(sample_of(source.text), options)
     cells = None
     quote = '"' if b'"' in source.text and not _has_bare_quotes(source.text, layout) else None
@@ -49,7 +50,10 @@ def read_csv(source: Source, options: Options) -> Table:
         inner_breaks = sum(column.str.count_matches("\n", literal=True).sum() for column in cells.head(row))
         return f"line {layout.title_lines + row + inner_breaks + 1}"
 
-    return _with_header(Table(cells, source.name, place, layout.delimiter), options)
+    def undivided() -> set[str]:
+        return {line.strip(' \t\r"') for line in source.text.decode().split("\n") if layout.delimiter not in line}
+
+    return _with_header(Table(cells, source.name, place, layout.delimiter, undivided), options)
 
 
 def _has_bare_quotes(text: bytes, layout: Layout) -> bool:

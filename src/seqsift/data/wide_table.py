@@ -1,6 +1,8 @@
 """Tables with one sequence in each row: in a column of tokens, or in one column for each step."""
 
 import ast
+import logging
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -15,10 +17,11 @@ from seqsift.data.lists import ARROWS, events_of_lists, separator_question
 from seqsift.data.long_table import complete_rows, label_values, listed_items
 from seqsift.data.options import Options
 from seqsift.data.roles import named_columns, only_column, usual_columns
-from seqsift.data.table import BadCellError, Table, as_text, blank_rows, encode, holds_lists, joined
+from seqsift.data.table import BadCellError, Table, as_text, blank_rows, encode, holds_lists, is_blank, joined
 from seqsift.errors import SeqsiftError
 
 _LIKELY_SEPARATORS = [*ARROWS, "|", ";", ","]
+_ID = re.compile(r"\w[\w.@-]*")
 
 
 def events_of_wide_table(table: Table, role: str, sources: list[str], options: Options) -> Events:
@@ -30,6 +33,8 @@ def events_of_wide_table(table: Table, role: str, sources: list[str], options: O
         free = [name for name in columns if name not in sources]
         label = _column("label", options.label, free, columns)
         sequence = _column("sequence", options.sequence, [name for name in free if name not in label], columns)
+    if len(columns) > 1 and not (role == "steps" and columns[0] in sources):
+        table = _without_remarks(table, role, options)
     rows = (
         complete_rows(table, {"sequence": sequence}, options) if sequence else np.flatnonzero(~blank_rows(table.frame))
     )
@@ -55,6 +60,31 @@ def events_of_wide_table(table: Table, role: str, sources: list[str], options: O
         sequence_attributes=Attributes(FrameColumns(frame.drop(pl.selectors.by_name(sources)), options.decimal)),
         origin={role: name for role, name in chosen.items() if name},
     )
+
+
+def _without_remarks(table: Table, role: str, options: Options) -> Table:
+    """A line with no delimiter, such as `(3 rows)`, would pass for a sequence. Only rows of steps may stop at an id."""
+    first = table.frame.to_series()
+    if table.delimiter is None or not len(lone := np.flatnonzero(blank_rows(table.frame[:, 1:]) & ~is_blank(first))):
+        return table
+    undivided = table.undivided()
+    remarks = [
+        row
+        for row, text in zip(lone.tolist(), first.gather(lone).str.strip_chars(), strict=True)
+        if text in undivided and not (role == "steps" and _ID.fullmatch(text))
+    ]
+    if not remarks:
+        return table
+    if not options.skip_incomplete:
+        raise SeqsiftError(
+            f"{table.name}, {table.place(remarks[0])}: {first[remarks[0]][:60]!r} is one cell, but the table has "
+            f"{table.frame.width} columns. If it is a sequence, end the line with {table.delimiter!r}. "
+            f"To leave out such rows ({len(remarks):,} in all), use --skip-incomplete."
+        )
+    logging.getLogger("seqsift").info(
+        f"Skipped rows of one cell: {len(remarks):,}, the first at {table.place(remarks[0])}."
+    )
+    return table.take(np.delete(np.arange(table.frame.height), remarks))
 
 
 def _column(role: str, given: str | None, free: list[str], columns: list[str]) -> list[str]:

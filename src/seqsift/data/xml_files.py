@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 from xml.parsers import expat
 
+from seqsift.data.fences import stray_fence
 from seqsift.data.source import Source
 from seqsift.errors import SeqsiftError
 
@@ -42,6 +43,8 @@ def feed(parser: expat.XMLParserType, source: Source, whole: str) -> Iterator[No
         parser.Parse(b"", True)
         yield
     except expat.ExpatError as error:
+        if stray_fence(source.head(256), quoted=False) is not None:
+            raise source.error("this XML is in a Markdown fence. Keep only the XML.") from None
         cause = expat.ErrorString(error.code)
         if cause.startswith(("no element found", "unclosed token", "partial character")):
             raise source.error(f"the file is cut short: its {whole} never ends.", error.lineno) from None

@@ -29,6 +29,7 @@ class _TermFile(SideFile):
         return "\t" not in first and len(cells) > 1 and not {*_HEADINGS, *_IDENTIFIERS}.isdisjoint(cells)
 
     def _lines(self) -> Iterator[Row]:
+        self.refuse_fences(quoted=False)
         for number, line in enumerate(self.text.decode().split("\n"), 1):
             if line := line.rstrip():
                 cells = map(str.strip, line.split("\t"))

@@ -25,6 +25,7 @@ def read_patterns(path: FilePath) -> list[Pattern]:
         return list(_parse(f"{source.name}, row", enumerate(with_polars(_parquet_records, source), 1), _from_row))
     if format == "csv":
         return list(_parse(f"{source.name}, line", _csv_records(source), _from_row))
+    source.refuse_fences(quoted=False)
     reader = {"jsonl": _from_json, "spmf": _spmf_reader(), "table": _from_table}[format]
     lines = enumerate(map(str.strip, source.text.decode().split("\n")), 1)
     return list(_parse(f"{source.name}, line", ((number, line) for number, line in lines if line), reader))
