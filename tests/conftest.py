@@ -1,9 +1,12 @@
-import os
-from pathlib import Path
-
 import pytest
+from locations import SHARED, SHOP
 
-SHARED = Path(os.environ.get("SEQSIFT_SHARED", Path(__file__).parents[2] / "shared"))
+import seqsift as ss
+
+
+@pytest.fixture(scope="session")
+def shop():
+    return ss.read(SHOP, label="churned")
 
 
 @pytest.fixture(scope="session")

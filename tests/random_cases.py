@@ -1,5 +1,6 @@
 """Seeded random databases and queries, for comparing with `naive`."""
 
+import os
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from itertools import accumulate
@@ -7,7 +8,10 @@ from operator import and_
 
 import seqsift as ss
 
+TRIALS = int(os.environ.get("SEQSIFT_TRIALS", 1))  # multiplies the number of cases
 KEEPS = ["all", "closed", "generators", "maximal"]
+WINDOWS = ["gap", "span", "time_gap", "duration"]  # these and the next are the kinds that `random_within` takes
+ATTRIBUTES = ["average", "median", "spread", "rise"]
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,12 @@
 
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from locations import SHOP
 
 from seqsift.cli import COMMANDS, main
-
-SHOP = str(Path(__file__).parents[2] / "examples" / "shop.csv")
 
 
 def test_help_imports_no_heavy_library():

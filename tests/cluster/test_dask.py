@@ -13,13 +13,13 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 from distributed import Client, LocalCluster
+from locations import SHOP
 from random_cases import KEEPS
 
 import seqsift as ss
 from seqsift.cli import main
 from seqsift.mining.cluster import shipping
 
-SHOP = os.path.join(os.path.dirname(__file__), "..", "..", "examples", "shop.csv")
 ENDLESS = [list(range(60))] * 2
 
 
@@ -37,11 +37,6 @@ def cluster():
 def client(cluster):
     with Client(cluster.scheduler_address, set_as_default=False) as client:
         yield client
-
-
-@pytest.fixture(scope="module")
-def shop():
-    return ss.read(SHOP, label="churned")
 
 
 def letters(sequences, length, alphabet):

@@ -1,6 +1,5 @@
 """The model must agree with `mine` and with brute force. SEQSIFT_TRIALS multiplies the number of cases."""
 
-import os
 import random
 import signal
 import threading
@@ -9,12 +8,11 @@ import time
 import cpmpy
 import naive
 import pytest
-from random_cases import KEEPS, Case, random_rows, random_taxonomy, random_where, random_within
+from random_cases import KEEPS, TRIALS, WINDOWS, Case, random_rows, random_taxonomy, random_where, random_within
 
 import seqsift as ss
 from seqsift.cp import PatternModel
 
-TRIALS = int(os.environ.get("SEQSIFT_TRIALS", 1))
 SMALL = [list("abcda"), list("dae"), list("abdc"), list("ca")]
 ENDLESS = [list(range(40))] * 2
 
@@ -36,7 +34,7 @@ def random_case(rng, data, within):
     return db, query
 
 
-@pytest.mark.parametrize("within", [[], ["gap"], ["gap", "span", "time_gap", "duration"]], ids=len)
+@pytest.mark.parametrize("within", [[], ["gap"], WINDOWS], ids=len)
 @pytest.mark.parametrize("data", ["items", "baskets", "taxonomy"])
 def test_the_same_answers_as_mine(data, within):
     rng, sizes = random.Random(f"{data} {within}"), []

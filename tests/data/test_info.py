@@ -1,11 +1,9 @@
 import shlex
-from pathlib import Path
 
 from click.testing import CliRunner
+from locations import SHOP
 
 from seqsift.cli import main
-
-SHOP = str(Path(__file__).parents[2] / "examples/shop.csv")
 
 
 def test_info_shows_the_reading_and_a_query_that_runs():

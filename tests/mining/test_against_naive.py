@@ -1,19 +1,17 @@
 """The search must agree with brute force. Set SEQSIFT_TRIALS to a number above 1 to multiply the number of cases."""
 
-import os
 import random
 
 import naive
 import pytest
-from random_cases import KEEPS, Case, random_rows, random_taxonomy, random_where, random_within
+from random_cases import KEEPS, TRIALS, WINDOWS, Case, random_rows, random_taxonomy, random_where, random_within
 
 import seqsift as ss
 
-TRIALS = int(os.environ.get("SEQSIFT_TRIALS", 1))
 WITHIN = {
     "anywhere": [],
     "gap": ["gap"],
-    "window": ["gap", "span", "time_gap", "duration"],
+    "window": WINDOWS,
     "attribute": ["average", "median", "spread", "rise", "average", "median", "gap", "duration"],
 }
 

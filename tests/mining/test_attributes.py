@@ -2,11 +2,9 @@ import random
 
 import naive
 import pytest
-from random_cases import KEEPS, Case, random_rows, random_taxonomy, random_where, random_within
+from random_cases import ATTRIBUTES, KEEPS, WINDOWS, Case, random_rows, random_taxonomy, random_where, random_within
 
 import seqsift as ss
-
-ATTRIBUTES = ["average", "median", "spread", "rise"]
 
 
 @pytest.mark.parametrize("keep", KEEPS)
@@ -17,7 +15,7 @@ def test_mining_under_attributes_follows_the_definitions(keep, basket):
         db = Case(random_rows(rng, items, 5, (0, 7 - 2 * basket + 1), basket)).db()
         query = {"min_support": rng.randint(1, 3), "keep": keep, "within": random_within(rng, ATTRIBUTES)}
         if rng.random() < 0.4:
-            query["within"] &= random_within(rng, ["gap", "span", "time_gap", "duration"])
+            query["within"] &= random_within(rng, WINDOWS)
         if rng.random() < 0.3:
             query |= {"taxonomy": random_taxonomy(rng, items), "min_support": 3}
         query |= {"where": random_where(rng, items)} if rng.random() < 0.3 else {}

@@ -62,7 +62,7 @@ def test_the_time_limit_gives_exact_patterns_marked_incomplete():
     db = ss.Sequences([ITEMS] * 2 + [ITEMS[:20]], labels="xxy")
     found = ss.mine(db, 2, time_limit=0.01, where=ss.length(max=30))
     assert not found.complete
-    assert ss.recount(db, found[:1000]) == found[:1000]
+    assert list(ss.recount(db, found[:1000])) == list(found[:1000]) != []
     assert not ss.contrast(db, 2, time_limit=0.01, max_support_in={"x": 0}).complete
     with pytest.raises(ss.TimeLimitError) as stopped:
         ss.count(db, 2, time_limit=0.01)

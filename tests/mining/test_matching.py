@@ -4,14 +4,11 @@ import random
 import naive
 import numpy as np
 import pytest
-from random_cases import Case, random_rows, random_taxonomy, random_within
+from random_cases import ATTRIBUTES, WINDOWS, Case, random_rows, random_taxonomy, random_within
 
 import seqsift as ss
 from seqsift.constraints.arguments import as_steps
 from seqsift.mining import matcher
-
-WINDOWS = ["gap", "span", "time_gap", "duration"]
-ATTRIBUTES = ["average", "median", "spread", "rise"]
 
 
 def random_pattern(rng, items, basket, longest):

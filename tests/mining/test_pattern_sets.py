@@ -1,15 +1,13 @@
 import csv
 import pickle
-from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from locations import SHOP
 from naive_sets import random_choices
 
 import seqsift as ss
 from seqsift.cli import main
-
-SHOP = str(Path(__file__).parents[2] / "examples/shop.csv")
 
 
 @pytest.mark.parametrize("by", ["coverage", "labels"])

@@ -82,7 +82,7 @@ def test_an_outcome_is_pushed_into_the_search():
     assert [(row["prefix"], row["rest"], row["confidence"]) for row in found] == [("sale", "cancel", 2 / 3)]
 
 
-def test_a_time_limit_gives_exact_rules_marked_incomplete():
+def test_a_time_limit_marks_the_rules_incomplete():
     found = ss.rules([list(range(40))] * 2, min_lift=2, time_limit=0.2)
     assert not found.complete
     assert "incomplete" in repr(found)

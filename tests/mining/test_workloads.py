@@ -6,7 +6,7 @@ import sys
 from functools import cache
 
 import pytest
-from conftest import SHARED
+from locations import SHARED
 
 import seqsift as ss
 from seqsift.constraints import Within

@@ -5,18 +5,6 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
-import seqsift as ss
-
-
-@pytest.fixture(scope="session")
-def shop_file():
-    return str(Path(__file__).parents[2] / "examples" / "shop.csv")
-
-
-@pytest.fixture(scope="session")
-def shop(shop_file):
-    return ss.read(shop_file, label="churned")
-
 
 @pytest.fixture(scope="module")  # Playwright's event loop must not outlive these tests
 def tab():

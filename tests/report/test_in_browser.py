@@ -6,6 +6,7 @@ from itertools import accumulate
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from locations import SHOP
 
 import seqsift as ss
 from seqsift import declare
@@ -270,8 +271,8 @@ def test_a_hundred_thousand_patterns_all_have_examples(show):
         ("evaluate", "--label churned --folds 2 --features patterns --min-support 50%", "on 160 sequences"),
     ],
 )
-def test_each_command_starts_with_its_data_and_query(show, shop_file, tmp_path, command, options, title):
-    words = [*command.split(), shop_file, *options.split(), "-o", str(path := tmp_path / "report.html")]
+def test_each_command_starts_with_its_data_and_query(show, tmp_path, command, options, title):
+    words = [*command.split(), SHOP, *options.split(), "-o", str(path := tmp_path / "report.html")]
     result = CliRunner().invoke(main, words)
     assert result.exit_code == 0, result.output
     page = show(path)

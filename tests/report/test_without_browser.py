@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from locations import SHOP
 
 import seqsift as ss
 from seqsift import declare
@@ -143,13 +144,13 @@ def test_a_failure_leaves_the_old_report(tmp_path, monkeypatch):
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 
-def test_a_stream_cannot_be_a_report(shop_file, tmp_path):
-    result = CliRunner().invoke(main, ["mine", shop_file, "--stream", "-o", str(tmp_path / "report.html")])
+def test_a_stream_cannot_be_a_report(tmp_path):
+    result = CliRunner().invoke(main, ["mine", SHOP, "--stream", "-o", str(tmp_path / "report.html")])
     assert (result.exit_code, list(tmp_path.iterdir())) == (2, [])
     assert "cannot go with --stream" in result.stderr
 
 
-def test_a_missing_extra_is_named_before_any_work(shop_file, tmp_path):
+def test_a_missing_extra_is_named_before_any_work(tmp_path):
     script = f"""
 import sys
 sys.modules["pygraphviz"] = sys.modules["matplotlib"] = None
@@ -161,7 +162,7 @@ for result in ss.mine([["a", "b"]], 1), ss.rules([["a", "b"]], 1):
         result.plot()
     except ss.SeqsiftError as error:
         print(error)
-main(["mine", {shop_file!r}, "-o", "report.html"])
+main(["mine", {SHOP!r}, "-o", "report.html"])
 """
     process = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd=tmp_path)
     assert process.stdout.count('pip install ".[report]"') == 2
