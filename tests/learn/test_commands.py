@@ -1,5 +1,7 @@
 import csv
 import io
+import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -88,3 +90,14 @@ def test_mistakes_get_one_message(command, message):
     assert (result.exit_code, result.stdout) == (2, "")
     assert message in result.stderr
     assert not Path("m").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "shown"),
+    [("evaluate train.tsv --folds 2", "Cross-validating.*100%"), ("train train.tsv -o m", "Training")],
+)
+def test_a_terminal_shows_progress(arguments, shown, monkeypatch, capsys):
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    main(arguments.split(), standalone_mode=False)
+    assert re.search(shown, capsys.readouterr().err)

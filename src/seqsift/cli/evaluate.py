@@ -12,6 +12,7 @@ from seqsift.cli.inputs import input_options
 from seqsift.cli.learning import MODEL_OPTIONS, load_model, model_options
 from seqsift.cli.notes import note
 from seqsift.cli.outputs import output_options
+from seqsift.cli.progress import learning_bar
 from seqsift.cli.sections import SectionCommand
 from seqsift.cli.values import flag
 from seqsift.output import RESULT_FORMATS
@@ -56,12 +57,14 @@ def command(
     from seqsift.learn import evaluate
 
     if model_path is None:
-        result = evaluate(estimator, db, folds=folds, seed=seed)
+        with learning_bar("Cross-validating") as progress:
+            result = evaluate(estimator, db, folds=folds, seed=seed, progress=progress)
     else:
         for name in (*MODEL_OPTIONS, "folds", "seed"):
             if click.get_current_context().get_parameter_source(name) is ParameterSource.COMMANDLINE:
                 raise click.UsageError(f"{flag(name)} is for cross-validation, and cannot go with --model.")
-        result = evaluate(load_model(model_path, db), db, folds=None)
+        with learning_bar("Predicting"):
+            result = evaluate(load_model(model_path, db), db, folds=None)
     result.write(output, output_format)
     note(
         f"Accuracy {result.accuracy:.3f}{f' in {folds} folds' * (model_path is None)}. "

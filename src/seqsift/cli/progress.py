@@ -1,4 +1,4 @@
-"""A progress bar for searches."""
+"""A progress bar for long runs."""
 
 from __future__ import annotations
 
@@ -26,20 +26,30 @@ def progress_bar(wanted: bool = True) -> Iterator[Callable[[float, int], None] |
 
         @cache
         def bar() -> Progress:
-            return cleanup.enter_context(_new_bar())
+            return cleanup.enter_context(_new_bar("Mining", "{task.fields[found]:,} patterns"))
 
         def report(fraction: float, found: int) -> None:
             if time.monotonic() - start > _QUIET_SECONDS:
-                bar().update(bar().task_ids[0], completed=fraction, found=found)
+                bar().update(bar().task_ids[0], total=1, completed=fraction, found=found)
 
         yield report
 
 
-def _new_bar() -> Progress:
+@contextmanager
+def learning_bar(title: str) -> Iterator[Callable[[float, int], None] | None]:
+    """The same for learning. Reports are few or none, so it shows at once, and pulses until the first."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    with _new_bar(title) as bar:
+        yield lambda fraction, _: bar.update(bar.task_ids[0], total=1, completed=fraction)
+
+
+def _new_bar(title: str, *counts: str) -> Progress:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
 
-    columns = "Mining", BarColumn(), TaskProgressColumn(), "{task.fields[found]:,} patterns", TimeElapsedColumn()
-    bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
-    bar.add_task("", total=1, found=0)
+    console, share = Console(stderr=True), (BarColumn(), TaskProgressColumn())
+    bar = Progress(title, *share, *counts, TimeElapsedColumn(), console=console, transient=True, redirect_stdout=False)
+    bar.add_task("", total=None, found=0)
     return bar

@@ -11,6 +11,7 @@ from seqsift.cli.inputs import input_options
 from seqsift.cli.learning import model_options
 from seqsift.cli.notes import note
 from seqsift.cli.outputs import destination
+from seqsift.cli.progress import learning_bar
 from seqsift.cli.sections import SectionCommand
 from seqsift.cli.values import COUNT, OUTPUT_FILE
 from seqsift.errors import SeqsiftError
@@ -35,7 +36,8 @@ def command(db: Sequences, estimator: SequenceClassifier, output: Path, explain:
     """
     if destination(output) is None:
         raise SeqsiftError("A model cannot go to standard output. Name a file with -o.")
-    model = estimator.fit(db)
+    with learning_bar("Training"):
+        model = estimator.fit(db)
     model.save(output)
     note(
         f"Saved {output}: {len(model.classes_):,} classes, {model.feature_count_:,} features. "

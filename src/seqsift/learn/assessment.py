@@ -17,6 +17,7 @@ from seqsift.learn.labels import as_texts, checked_labels
 from seqsift.learn.model import Model
 from seqsift.mining.api import Database
 from seqsift.mining.findings import Findings
+from seqsift.mining.query import Progress
 from seqsift.output.provenance import Provenance
 
 if TYPE_CHECKING:
@@ -89,7 +90,15 @@ class Evaluation(Findings):
         return pl.concat([scores, pl.DataFrame([overall], scores.schema, orient="row")])[rows]
 
 
-def evaluate(estimator: Any, X: Database, y: Any = None, *, folds: int | None = 10, seed: int = 0) -> Evaluation:
+def evaluate(
+    estimator: Any,
+    X: Database,
+    y: Any = None,
+    *,
+    folds: int | None = 10,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> Evaluation:
     """Cross-validate a classifier or, with `folds=None`, test one that is already trained.
 
     >>> from seqsift.learn import SequenceClassifier
@@ -104,6 +113,7 @@ def evaluate(estimator: Any, X: Database, y: Any = None, *, folds: int | None = 
     if folds is None:
         predicted = estimator.predict(db)
     else:
-        predicted, estimator = cross_predict(estimator, db, labels, folds=folds, seed=seed), clone(estimator)
+        predicted = cross_predict(estimator, db, labels, folds=folds, seed=seed, progress=progress)
+        estimator = clone(estimator)
     truth, predicted = as_texts(labels, predicted)
     return Evaluation(db, labels, truth, predicted, estimator, folds, seed)

@@ -6,19 +6,23 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import clone
 from sklearn.metrics import precision_recall_fscore_support
-from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from sklearn.model_selection import StratifiedKFold
 
 from seqsift.data.sequences import as_sequences
 from seqsift.errors import SeqsiftError, counted
 from seqsift.learn.labels import Labels, as_texts, at_least_one
 from seqsift.mining.api import Database
+from seqsift.mining.query import Progress
 
 if TYPE_CHECKING:
     import polars as pl
 
 
-def cross_predict(estimator: Any, X: Database, y: Any = None, *, folds: int = 10, seed: int = 0) -> NDArray[Any]:
+def cross_predict(
+    estimator: Any, X: Database, y: Any = None, *, folds: int = 10, seed: int = 0, progress: Progress | None = None
+) -> NDArray[Any]:
     """Each sequence's class, as predicted by a copy of `estimator` that learned from the other folds only."""
     if not hasattr(estimator, "fit"):
         raise SeqsiftError(
@@ -36,8 +40,13 @@ def cross_predict(estimator: Any, X: Database, y: Any = None, *, folds: int = 10
             f"Class '{labels.classes[labels.sizes.argmin()]}' has only {counted(size, 'sequence')}, and each "
             f"of {folds} folds needs one. {remedy} that class out."
         )
-    splits = StratifiedKFold(folds, shuffle=True, random_state=seed)
-    return np.asarray(cross_val_predict(estimator, db, labels.classes[labels.codes], cv=splits))
+    y, tested, predicted = labels.classes[labels.codes], [], []
+    for train, test in StratifiedKFold(folds, shuffle=True, random_state=seed).split(y, y):
+        predicted.append(clone(estimator).fit(db[train], y[train]).predict(db[test]))
+        tested.append(test)
+        if progress is not None:
+            progress(len(tested) / folds, sum(map(len, tested)))
+    return np.concatenate(predicted)[np.argsort(np.concatenate(tested))]
 
 
 def label_scores(truth: Any, predicted: Any) -> pl.DataFrame:
