@@ -5,12 +5,13 @@ polars' reader would force each field into one type, which merges long ids and t
 
 import json
 import re
-from array import array
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import accumulate, chain, islice, repeat
-from typing import Any
+from functools import reduce
+from itertools import chain, islice, repeat
+from operator import ior
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -26,87 +27,96 @@ _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 def read_json(source: Source, options: Options) -> Table:
     source.refuse_fences(quoted=False)
     text = source.text.decode()
-    starts = array("q")
+    has_surrogates = re.search(r"\\u[dD]", text)
+    lines: list[Sequence[int]] = []  # of each batch's rows
+    height = 0
     columns: dict[str, dict[int, pl.Series]] = defaultdict(dict)  # the pieces of each, by their first row
-
-    def line(position: int) -> int:
-        return text.count("\n", 0, position) + 1
-
     try:
-        for positions, records in _batches(text):
-            if set(map(type, records)) != {dict}:
-                for position, record in zip(positions, records, strict=True):
+        for numbers, records in _batches(text):
+            if has_surrogates or set(map(type, records)) != {dict}:
+                for number, record in zip(numbers, records, strict=True):
+                    if has_surrogates and _HALF_CHARACTER.search(json.dumps(record, ensure_ascii=False)):
+                        raise source.error("this is not whole JSON (a \\u escape is only half of a character).", number)
                     if not isinstance(record, dict | list):
-                        raise source.error(
-                            "expected a JSON record for a row, or a list for a sequence.", line(position)
-                        )
+                        raise source.error("expected a JSON record for a row, or a list for a sequence.", number)
                 records = [row if type(row) is dict else {"sequence": row} for row in records]
-            for name, cells in _fields(records).items():
-                columns[name][len(starts)] = _piece(cells)
-            starts.extend(positions)
+            for name, (cells, types) in _fields(records).items():
+                columns[name][height] = _piece(cells, types)
+            lines.append(numbers)
+            height += len(records)
     except json.JSONDecodeError as error:
-        raise source.error(f"this is not whole JSON ({error.msg}).", line(min(error.pos, len(text.rstrip())))) from None
+        line = text.count("\n", 0, min(error.pos, len(text.rstrip()))) + 1
+        raise source.error(f"this is not whole JSON ({error.msg}).", line) from None
     except RecursionError:
         raise source.error("the JSON is nested too deeply.") from None
-    frame = pl.DataFrame([_column(pieces, len(starts)).alias(name) for name, pieces in columns.items()])
-    if len(starts) > 1 and starts[0] == starts[1]:
+    frame = pl.DataFrame([_column(pieces, height).alias(name) for name, pieces in columns.items()])
+
+    def line_of(row: int) -> int:
+        return next(islice(chain.from_iterable(lines), row, None))
+
+    if height > 1 and line_of(0) == line_of(1):
         return Table(frame, source.name, lambda row: f"entry {row + 1}")
-    return Table(frame, source.name, lambda row: f"line {line(starts[row])}")
+    return Table(frame, source.name, lambda row: f"line {line_of(row)}")
 
 
-def _fields(records: list[dict[str, Any]]) -> dict[str, list[Any]]:
+class _Field(NamedTuple):
+    cells: list[Any]
+    types: set[type]
+
+    @classmethod
+    def of(cls, cells: list[Any]) -> "_Field":
+        return cls(cells, set(map(type, cells)))
+
+
+def _fields(records: list[dict[str, Any]]) -> dict[str, _Field]:
     """The records as columns. The fields of nested records get names such as `user.id`."""
-    fields: dict[str, list[Any]] = {}
-    for key in dict.fromkeys(chain.from_iterable(records)):
-        cells = list(map(dict.get, records, repeat(key)))
-        found = {key: cells}
-        if dict in (types := set(map(type, cells))):
+    fields: dict[str, _Field] = {}
+    for key in reduce(ior, records, dict[str, Any]()):
+        cells, types = whole = _Field.of(list(map(dict.get, records, repeat(key))))
+        found = {key: whole}
+        if dict in types:
             inner = _fields([cell if type(cell) is dict else {} for cell in cells])
-            found = {f"{key}.{name}": column for name, column in inner.items()}
+            found = {f"{key}.{name}": field for name, field in inner.items()}
             if types - {dict, type(None)}:
-                found[key] = [None if type(cell) is dict else cell for cell in cells]
-        for name, column in found.items():
-            earlier = fields.setdefault(name, column)
-            if earlier is not column:  # written both as {"a.b": 1} and as {"a": {"b": 1}}
-                fields[name] = [old if new is None else new for old, new in zip(earlier, column, strict=True)]
+                found[key] = _Field.of([None if type(cell) is dict else cell for cell in cells])
+        for name, field in found.items():
+            earlier = fields.setdefault(name, field)
+            if earlier is not field:  # written both as {"a.b": 1} and as {"a": {"b": 1}}
+                pairs = zip(earlier.cells, field.cells, strict=True)
+                fields[name] = _Field.of([old if new is None else new for old, new in pairs])
     return fields
 
 
-def _batches(text: str) -> Iterator[tuple[list[int], list[Any]]]:
-    """Where the values that hold some rows start, and those rows, with their numbers as they are spelled."""
+def _batches(text: str) -> Iterator[tuple[Sequence[int], list[Any]]]:
+    """The lines on which the values that hold some rows start, and those rows, with numbers as they are spelled."""
     decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
-    has_surrogates = re.search(r"\\u[dD]", text)
-
-    def check(values: list[Any], starts: list[int]) -> None:
-        for start, value in zip(starts, values, strict=True) if has_surrogates else ():
-            if _HALF_CHARACTER.search(json.dumps(value, ensure_ascii=False)):
-                raise json.JSONDecodeError("a \\u escape is only half of a character", text, start)
-
     match, is_first = _VALUE_START.search(text), True
+    line, counted = 1, 0  # the line at a position of the text
     while match:
         start = match.start()
+        line, counted = line + text.count("\n", counted, start), start
         end = text.find("\n", start + _BATCH_CHARACTERS) + 1 or len(text)
-        lines, values = text[start:end].rstrip().split("\n"), []
-        if len(lines) > 1:
+        lines, values = text[start:end].rstrip(), []
+        if breaks := lines.count("\n"):
             with suppress(json.JSONDecodeError):  # one call for many lines is twice as quick, if each is one value
-                values = decoder.decode(f"[{','.join(lines)}]")
-        if len(values) == len(lines):
-            starts = list(accumulate((len(line) + 1 for line in lines[:-1]), initial=start))
-            match = _VALUE_START.search(text, end)
+                values = decoder.decode("[{}]".format(lines.replace("\n", ",\n")))
+        if len(values) == breaks + 1:
+            numbers: Any = range(line, line + len(values))
+            match, line, counted = _VALUE_START.search(text, end), line + breaks, start + len(lines)
         else:
-            starts, values = [], []
+            numbers, values = [], []
             while match and match.start() < end:
-                value, stop = decoder.raw_decode(text, match.start())
-                starts.append(match.start())
+                line, counted = line + text.count("\n", counted, match.start()), match.start()
+                value, stop = decoder.raw_decode(text, counted)
+                numbers.append(line)
                 values.append(value)
                 match = _VALUE_START.search(text, stop)
-        check(values, starts)
         if is_first and not match and len(values) == 1:
             rows = iter(_rows_of_document(values[0]))
             while batch := list(islice(rows, _BATCH)):
-                yield [start] * len(batch), batch
+                yield [line] * len(batch), batch
         else:
-            yield starts, values
+            yield numbers, values
         is_first = False
 
 
@@ -129,16 +139,15 @@ def _rows_of_document(value: Any) -> list[Any]:
 def _column(pieces: dict[int, pl.Series], height: int) -> pl.Series:
     """The pieces, with missing values between them."""
     parts, end = [], 0
-    for start, piece in [*pieces.items(), (height, _piece([]))]:
-        parts += [piece] if start == end else [_piece([None] * (start - end)), piece]
+    for start, piece in [*pieces.items(), (height, _piece([], set()))]:
+        parts += [piece] if start == end else [_piece([None] * (start - end), set()), piece]
         end = start + len(piece)
     if any(part.dtype == pl.Object for part in parts):
         return pl.Series([cell for part in parts for cell in part.to_list()], dtype=pl.Object)
     return pl.concat(parts, rechunk=True)
 
 
-def _piece(cells: list[Any]) -> pl.Series:
-    types = set(map(type, cells))
+def _piece(cells: list[Any], types: set[type]) -> pl.Series:
     if bool in types:
         cells = [json.dumps(cell) if type(cell) is bool else cell for cell in cells]
     return pl.Series(cells, dtype=pl.Object if list in types else pl.String)
