@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqsift.data.attributes import objects
-from seqsift.data.events import Events, offsets_of, ranges
+from seqsift.data.events import Events, offsets_of
 from seqsift.data.source import Source
-from seqsift.data.words import split_words
+from seqsift.data.words import Words, split_words
 from seqsift.kernels.words import LINE_END
 
 _HEADER = re.compile(rb"\A\s*?[A-Za-z_\"]+[ \t]+[A-Za-z_\"]+[ \t]+\"?size\b[^\n]*", re.IGNORECASE)
@@ -17,37 +17,48 @@ _HEADER = re.compile(rb"\A\s*?[A-Za-z_\"]+[ \t]+[A-Za-z_\"]+[ \t]+\"?size\b[^\n]
 
 def read_spade(source: Source) -> Events:
     words = split_words(_HEADER.sub(b"", source.text, count=1))
-    line_ends = np.flatnonzero(words.numbers == LINE_END)
-    widths = np.diff(line_ends, prepend=-1) - 1
-    starts, sizes = (line_ends - widths)[widths > 0], widths[widths > 0] - 3
+    numbers, line_ends = words.numbers, np.flatnonzero(words.numbers == LINE_END)
+    starts = np.append(0, line_ends + 1)[:-1]
+    sizes = (line_ends - starts - 3).astype(np.int32)
+    if (is_blank := sizes == -3).any():
+        starts, sizes = starts[~is_blank], sizes[~is_blank]
 
     def check(is_bad: NDArray[Any], problem: str) -> None:
         if is_bad.any():
             raise source.error(problem, words.line(starts[is_bad.argmax()]))
 
     check(sizes < 0, "expected a sequence id, a time, the number of items and then the items.")
-    ids, time_words, size_words = (words.numbers[starts + field] for field in range(3))
-    integer_of = np.full(len(words.spellings), -1)
-    integer_of[time_words] = integer_of[size_words] = 0
-    numeric = np.flatnonzero(integer_of == 0)
-    integer_of[numeric] = [_whole_number(words.spellings[word]) for word in numeric.tolist()]
-    times = integer_of[time_words]
+    ids, time_words, size_words = (numbers[field:].take(starts) for field in range(3))
+    times = _whole_numbers(words, time_words)
     check(times < 0, "the second field, the time, is not a whole number of up to 18 digits.")
-    check(integer_of[size_words] != sizes, "the third field is not the number of items that follow it.")
+    check(_whole_numbers(words, size_words) != sizes, "the third field is not the number of items that follow it.")
 
-    lines, first_line = np.arange(len(ids)), np.full(len(words.spellings), len(ids))
-    np.minimum.at(first_line, ids, lines)
-    is_first = first_line[ids] == lines
-    id_words, owners = ids[is_first], np.repeat((np.cumsum(is_first) - 1)[first_line[ids]], sizes)
-    item_words = words.numbers[ranges(starts + 3, sizes)]
+    # A sequence's lines mostly come together, so the work is done on such runs of lines.
+    runs = np.flatnonzero(np.diff(ids, prepend=np.uint32(LINE_END)))
+    _, first_runs, by_word = np.unique(ids[runs], return_index=True, return_inverse=True)
+    order = np.argsort(first_runs)
+    run_owners, run_sizes = np.argsort(order).astype(np.uint32)[by_word], np.add.reduceat(sizes, runs)
+
+    is_item = numbers != LINE_END
+    for field in range(3):
+        is_item[field:][starts] = False
+    item_words = numbers.compress(is_item)
     vocabulary, code_of = words.vocabulary(np.flatnonzero(np.bincount(item_words)))
     return Events(
         vocabulary,
-        code_of[item_words],
-        offsets_of(np.bincount(owners, minlength=len(id_words))),
+        code_of.take(item_words),
+        offsets_of(np.bincount(run_owners, run_sizes, len(order)).astype(np.int64)),
         times=np.repeat(times, sizes),
-        ids=objects(words.spellings)[id_words],
-    ).in_order(owners)
+        ids=objects(words.spellings)[ids[runs[first_runs[order]]]],
+    ).in_order(np.repeat(run_owners, run_sizes))
+
+
+def _whole_numbers(words: Words, numbers: NDArray[np.uint32]) -> NDArray[np.int64]:
+    """What these words spell, or -1."""
+    values = np.bincount(numbers)
+    used = np.flatnonzero(values)
+    values[used] = [_whole_number(words.spellings[word]) for word in used.tolist()]
+    return values.take(numbers)
 
 
 def _whole_number(word: str) -> int:

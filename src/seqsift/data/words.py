@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqsift.data.events import Events, sorted_vocabulary
-from seqsift.kernels.words import LINE_END, TABLE_FULL, gather_items, number_words
+from seqsift.kernels.words import LINE_END, gather_items, number_words
 
 
 @dataclass(frozen=True)
@@ -58,14 +58,14 @@ def split_words(text: bytes) -> Words:
     # These are as long as the worst case needs, but only the parts that are written take memory.
     numbers = np.empty(len(text), dtype=np.uint32)
     spelled = np.empty(len(text) + 9, dtype=np.uint8)
-    capacity = 1 << 15
+    keys, starts = np.empty((2, 1 << 15), dtype=np.uint64)
+    read, count, distinct = 0, 0, 1
     while True:
-        slots = np.zeros(4 * capacity, dtype=np.uint32)
-        keys, starts = np.empty(capacity, dtype=np.uint64), np.empty(capacity + 1, dtype=np.uint64)
-        count, distinct = number_words(characters, slots, keys, spelled, starts, numbers)
-        if count != TABLE_FULL:
+        slots = np.zeros(4 * len(keys), dtype=np.uint32)
+        read, count, distinct = number_words(characters, slots, keys, spelled, starts, numbers, read, count, distinct)
+        if read == len(text):
             break
-        capacity *= 8
+        keys, starts = np.tile(keys, 4), np.tile(starts, 4)
     spellings = spelled[: starts[distinct] - 1].tobytes().decode().split(" ")
     eight_bytes = np.ndarray(len(spelled) - 7, dtype=">u8", buffer=spelled, strides=(1,))
     surplus_bits = 8 * (9 - np.minimum(np.diff(starts[: distinct + 1]), 9))

@@ -3,10 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from seqsift.kernels.compiler import kernel
+from seqsift.kernels.compiler import inlined, kernel
 
 LINE_END = 0  # the word that stands for a line break
-TABLE_FULL = -1
 
 # What a word means, if it is not an item's code.
 ENDS_STEP, ENDS_SEQUENCE, ENDS_LINE = range(2**32 - 3, 2**32)
@@ -22,19 +21,25 @@ def number_words(
     spelled: NDArray[np.uint8],
     starts: NDArray[np.uint64],
     words: NDArray[np.uint32],
-) -> tuple[int, int]:
-    """Write each word's number to `words`. Returns how many words there are, and how many distinct ones.
+    read: int,
+    count: int,
+    distinct: int,
+) -> tuple[int, int, int]:
+    """Write each word's number to `words`, until the text ends or `starts` is full.
 
-    `text` ends with a line break. `slots` is a zeroed hash table, a power of two long. Distinct word `w` has the hash
-    `keys[w]`, whose lowest bit says whether the word is too long for the hash alone to identify it. It is written to
-    `spelled[starts[w]:starts[w + 1]]`, followed by a space. Indices are unsigned, which spares a test at each use.
+    It takes and returns the numbers of bytes read, of words and of distinct ones. `text` ends with a line break.
+    `slots` is a zeroed hash table, a power of two long. Distinct word `w` has the hash `keys[w]`, whose lowest bit says
+    whether the word is too long for the hash alone to identify it. It is written to `spelled[starts[w]:starts[w + 1]]`,
+    followed by a space. Indices are unsigned, which spares a test at each use.
     """
     zero, one = np.uint64(0), np.uint64(1)
-    last_slot = np.uint64(len(slots) - 1)
-    position = zero
-    count = starts[0] = 0
-    distinct = starts[1] = 1
-    spelled[0] = 32
+    last_slot, position = np.uint64(len(slots) - 1), np.uint64(read)
+    starts[0], starts[1], spelled[0] = 0, 1, 32
+    for known in range(1, distinct):
+        slot = _first_slot(keys[known], slots)
+        while slots[slot]:
+            slot = (slot + one) & last_slot
+        slots[slot] = known
     while position < np.uint64(len(text)):
         start = position
         key = zero
@@ -45,7 +50,7 @@ def number_words(
         if length:
             is_long = length > np.uint64(_EXACT_KEY_BYTES)
             key = key << one | np.uint64(is_long)
-            slot = (key * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)) & last_slot
+            slot = _first_slot(key, slots)
             word = slots[slot]
             while word:
                 if keys[word] == key:
@@ -59,8 +64,8 @@ def number_words(
                 slot = (slot + one) & last_slot
                 word = slots[slot]
             if not word:
-                if distinct == len(keys):
-                    return TABLE_FULL, 0
+                if distinct + 1 == len(starts):
+                    return int(np.int64(start)), count, distinct
                 word = slots[slot] = np.uint32(distinct)
                 distinct += 1
                 keys[word] = key
@@ -74,7 +79,12 @@ def number_words(
             words[np.uint64(count)] = LINE_END
             count += 1
         position += one
-    return count, distinct
+    return len(text), count, distinct
+
+
+@inlined
+def _first_slot(key: np.uint64, slots: NDArray[np.uint32]) -> np.uint64:
+    return (np.uint64(key) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)) & np.uint64(len(slots) - 1)
 
 
 @kernel
