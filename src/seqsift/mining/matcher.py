@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seqsift.constraints import Taxonomy, Within
-from seqsift.data.events import offsets_of, stable_order
+from seqsift.data.events import offsets_of, ranges
 from seqsift.data.sequences import Sequences
 from seqsift.kernels.search import layout
-from seqsift.kernels.search.tally import BRANCH, Tally, Tree, Walk, sort_log, tally_tree
+from seqsift.kernels.search.tally import BRANCH, Tally, Tree, Walk, grow_tree, sort_log, tally_tree
 from seqsift.kernels.search.witness import SCANNED, place_first
 from seqsift.kernels.vectors import WORDS
 from seqsift.mining.attributes import AttributeTests, with_room
@@ -51,11 +51,12 @@ class Matcher:
     ) -> None:
         encoding = Encoding.of(db, as_taxonomy(taxonomy))
         size, self._threads, self._count_ends = len(encoding.vocabulary), as_threads(threads), count_ends
-        items = np.array([encoding.codes.get(item, 2 * size) for item in patterns.vocabulary], np.int64)
-        self._patterns = Lists(np.append(items, np.minimum(items + size, 2 * size))[patterns.codes], patterns.offsets)
-        self._tree, self._nodes = _prefix_tree(self._patterns, 2 * size + 1)  # the last code matches no event
-        used = np.bincount(self._tree.codes[1:], minlength=2 * size + 1) > 0
-        self._encoding = encoding.only(used[:size] | used[size:-1])
+        items = np.fromiter(map(encoding.codes.get, patterns.vocabulary, repeat(-1)), np.int64)
+        self._meanings = np.append(items, np.where(items < 0, -1, items + size))
+        self._patterns = Lists(patterns.codes, patterns.offsets)
+        self._tree, self._nodes = _prefix_tree(self._patterns, self._meanings, 2 * size)
+        used = np.bincount(self._tree.codes[1:], minlength=2 * size) > 0
+        self._encoding = encoding.only(used[:size] | used[size:])
         # Data with baskets is walked without the shortcuts that skip later ends.
         viewed = replace(self._encoding, baskets=True) if count_ends else self._encoding
         self._tests, self._halt = AttributeTests(db, as_within(within), self._encoding.longest), np.zeros(1, np.int64)
@@ -71,31 +72,29 @@ class Matcher:
 
     def cover(self) -> Cover:
         counts, logs = self._tally(np.arange(len(self._encoding.db)), listing=True)
-        distinct, firsts = np.unique(self._nodes, return_index=True)
-        in_order = distinct[np.argsort(firsts)]
-        starts = offsets_of(counts[:, in_order].T.ravel())
-        cursors = np.zeros_like(counts)
-        cursors[:, in_order] = starts[:-1].reshape(-1, len(logs)).T
-        sources = cursors[0, self._nodes]
-        sequences, ends = np.empty(starts[-1], np.int32), np.empty(starts[-1] * self._count_ends, np.int32)
+        supports = counts.sum(axis=0)[self._nodes]
+        offsets, starts = offsets_of(supports), np.zeros(counts.shape[1], np.int64)
+        starts[self._nodes] = offsets[:-1]  # a pattern that was given twice has one node, which fills one of its places
+        cursors = starts + counts.cumsum(axis=0) - counts
+        sequences, ends = np.empty(offsets[-1], np.int32), np.empty(offsets[-1] * self._count_ends, np.int32)
 
         def sort(thread: int) -> None:
             while logs[thread]:  # each is freed as the answer grows
                 sort_log(logs[thread].pop(0), cursors[thread], sequences, ends)
 
         self._in_parallel(sort, len(logs))
-        supports = counts.sum(axis=0)[self._nodes]
-        offsets = offsets_of(supports)
-        if len(distinct) < len(self._nodes):  # some pattern was given twice
-            places = np.repeat(sources - offsets[:-1], supports) + np.arange(offsets[-1])
-            sequences, ends = sequences[places], ends[places] if self._count_ends else ends
+        sources = starts[self._nodes]
+        if len(twice := np.flatnonzero((sources != offsets[:-1]) & (supports > 0))):
+            unfilled, filled = ranges(offsets[twice], supports[twice]), ranges(sources[twice], supports[twice])
+            for answer in (sequences, ends)[: 1 + self._count_ends]:
+                answer[unfilled] = answer[filled]
         return Cover(offsets, sequences, ends if self._count_ends else None)
 
     def first_occurrences(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """For a single pattern: the sequences that support it, and a row of step positions for each."""
-        encoding, path = self._encoding, self._patterns.values
+        encoding, path = self._encoding, self._meanings[self._patterns.values]
         opens_step = path < len(encoding.vocabulary)
-        possible = len(path) <= encoding.longest and path.max() < 2 * len(encoding.vocabulary)
+        possible = len(path) <= encoding.longest and path.min() >= 0
         shares = self._shares(np.flatnonzero((np.diff(encoding.offsets) >= len(path)) & possible))
         placed = [np.empty((len(share), len(path)), np.int32) for share in shares]
         finder = self._finder or self._tests.finder(encoding, self._halt)
@@ -114,7 +113,7 @@ class Matcher:
 
     def places(self, supporters: Lists) -> Lists:
         """For each of each pattern's `supporters`, the step that each item takes in its first occurrence there."""
-        encoding, paths = self._encoding, self._patterns
+        encoding, paths = self._encoding, Lists(self._meanings[self._patterns.values], self._patterns.offsets)
         lengths = np.repeat(np.diff(paths.offsets), np.diff(supporters.offsets))
         offsets, sequences = offsets_of(lengths), supporters.values.astype(np.int32)
         events = np.empty(offsets[-1], np.int32)
@@ -198,21 +197,10 @@ class Matcher:
         yield tally.log[: tally.logged[0]]
 
 
-def _prefix_tree(patterns: Lists, alphabet: int) -> tuple[Tree, NDArray[np.int64]]:
-    """The tree, numbered level by level, and each pattern's node."""
-    lengths = np.diff(patterns.offsets)
-    nodes, growing = np.zeros(len(lengths), np.int64), np.arange(len(lengths))
-    levels, count = [np.zeros(1, np.int64)], 1
-    for depth in range(lengths.max(initial=0)):
-        growing = growing[lengths[growing] > depth]
-        keys = nodes[growing] * alphabet + patterns.values[patterns.offsets[growing] + depth]
-        order = stable_order([keys])
-        growing, keys = growing[order], keys[order]
-        is_new = np.diff(keys, prepend=-1) != 0
-        nodes[growing] = count - 1 + np.cumsum(is_new)
-        levels.append(keys[is_new])
-        count += len(levels[-1])
-    parents, codes = np.divmod(np.concatenate(levels), alphabet)
-    wanted = np.zeros(count, bool)
-    wanted[nodes] = True
-    return Tree(codes, 1 + offsets_of(np.bincount(parents[1:], minlength=count)), wanted), nodes
+def _prefix_tree(patterns: Lists, meanings: NDArray[np.int64], alphabet: int) -> tuple[Tree, NDArray[np.int64]]:
+    """The tree on the data's codes, and each pattern's node: the root, if it has an item that the data lacks."""
+    most = len(patterns.values) + 1
+    tree = Tree(np.empty(most, np.int64), np.empty(most + 1, np.int64), np.empty(most, bool))
+    heads, nodes = np.empty(most, np.int64), np.empty(len(patterns.offsets) - 1, np.int64)
+    size = grow_tree(patterns.values, patterns.offsets, meanings, tree, heads, nodes, np.zeros(alphabet, np.int64))
+    return Tree(tree.codes[:size], tree.children[: size + 1], tree.wanted[:size]), nodes

@@ -53,6 +53,44 @@ class Tally(NamedTuple):
 
 
 @kernel
+def grow_tree(
+    codes: Array, offsets: Array, meanings: Array, tree: Tree, heads: Array, nodes: Array, child: Array
+) -> int:
+    """Build the tree level by level, and return its size. Each pattern's node goes to `nodes`.
+
+    `meanings` turns the patterns' codes into the data's. A pattern with a code that means -1 gets node 0. `child` is
+    zeroed, with an entry for each code. Until a node is reached, its patterns are a list, linked from `heads[node]`
+    through `nodes` and ended by -1.
+    """
+    for pattern in range(len(nodes)):
+        nodes[pattern] = pattern - 1
+    heads[0], size, node, depth, level_end = len(nodes) - 1, 1, 0, 0, 1
+    while node < size:
+        if node == level_end:
+            depth, level_end = depth + 1, size
+        first, following = size, heads[U(node)] + 0
+        tree.children[U(node)], tree.wanted[U(node)] = first, False
+        while following >= 0:
+            pattern = U(following)
+            at, following = offsets[pattern] + depth, nodes[pattern] + 0
+            if at == offsets[pattern + U(1)]:
+                nodes[pattern], tree.wanted[U(node)] = node, True
+                continue
+            code = meanings[codes[U(at)]]
+            if code < 0:
+                nodes[pattern] = 0
+                continue
+            if child[U(code)] < first:
+                child[U(code)], tree.codes[U(size)], heads[U(size)] = size, code, -1
+                size += 1
+            below = U(child[U(code)])
+            nodes[pattern], heads[below] = heads[below], pattern
+        node += 1
+    tree.children[U(size)] = size
+    return size
+
+
+@kernel
 def tally_tree(data: Data, tree: Tree, walk: Walk, tally: Tally, finder: Finder | None) -> int:
     """Go on with the branches on the stack, until DONE, PAUSED, OCCURRENCES_FULL or OUTPUT_FULL."""
     occurrences, work = walk.occurrences, 0
@@ -69,13 +107,7 @@ def tally_tree(data: Data, tree: Tree, walk: Walk, tally: Tally, finder: Finder 
         if length:
             walk.path[U(length - 1)] = tree.codes[U(node)]
         if tree.wanted[U(node)]:
-            count, previous = 0, -1
-            for index in range(U(start), U(stop)):
-                sequence = occurrences[index].sequence
-                is_new, previous = sequence != previous, sequence
-                count += is_new
-                walk.cover[U(count - 1)] = sequence
-                walk.end_counts[U(count - 1)] = 1 if is_new else walk.end_counts[U(count - 1)] + 1
+            count = _list_sequences(data, walk, start, stop, len(tally.log) > 0 or finder is not None)
             work += stop - start
             if finder is not None:
                 count = _keep_supporting(data, finder, walk, length, start, count, tally.with_ends)
@@ -103,6 +135,24 @@ def sort_log(log: Array, cursors: Array, sequences: Array, end_counts: Array) ->
         _copy(log, at + 2 + count, count * with_ends, end_counts, cursors[node])
         cursors[node] = _copy(log, at + 2, count, sequences, cursors[node])
         at += 2 + count + count * with_ends
+
+
+@inlined
+def _list_sequences(data: Data, walk: Walk, start: int, stop: int, needed: bool) -> int:
+    """Count the sequences of the occurrences `start:stop`. If `needed`, list them and how many each has."""
+    occurrences = walk.occurrences
+    if data.plain:  # a sequence has one occurrence, and ends are not being counted
+        for index in range(U((stop - start) * needed)):
+            walk.cover[index] = occurrences[U(start) + index].sequence
+        return stop - start
+    count, previous = 0, -1
+    for index in range(U(start), U(stop)):
+        sequence = occurrences[index].sequence
+        is_new, previous = sequence != previous, sequence
+        count += is_new
+        walk.cover[U(count - 1)] = sequence
+        walk.end_counts[U(count - 1)] = 1 if is_new else walk.end_counts[U(count - 1)] + 1
+    return count
 
 
 @inlined
