@@ -1,9 +1,11 @@
 """Why a model decides as it does."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
-from itertools import pairwise
+from heapq import merge
+from itertools import islice, pairwise
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +19,8 @@ from seqsift.learn.selection import best
 
 _TRIED = 200  # how many features are switched, one by one, to see what a classifier that is not linear makes of each
 _CANDIDATES_PER_REASON = 40
+
+Weighted = tuple[int, float]  # a column, and how strongly it speaks for the class
 
 
 @dataclass(frozen=True)
@@ -78,33 +82,31 @@ class Explainer:
         lead, shares = self._lead[columns], self._shares[columns]
         # 100% against 75% says less of a class than 25% against 0%: it is mostly about some other class.
         distinctness = np.abs(lead) / np.where(lead > 0, shares, 1 - shares)
-        return self._reasons(columns, self._reliance[columns] * np.abs(lead) * distinctness, top)
+        return self._reasons(_best_first(columns, self._reliance[columns] * np.abs(lead) * distinctness), top)
 
     def of_predictions(self, matrix: sparse.csr_matrix, scores: NDArray[np.float64], top: int) -> list[list[Reason]]:
         """What each sequence has or lacks that is typical of the class, and puts it ahead of the runner-up."""
         rivals = np.where(np.arange(scores.shape[1]) == self._code, -np.inf, scores).argmax(axis=1).tolist()
         if not isinstance(self._scorer, Linear):
             return [self._by_switching(matrix[row], scores[row], rival, top) for row, rival in enumerate(rivals)]
-        values, present = self._scorer.inputs(matrix).data, np.zeros(matrix.shape[1], bool)
+        columns, weights = matrix.indices, self._scorer.weights
+        margins = weights[columns, self._code] - weights[columns, np.repeat(rivals, np.diff(matrix.indptr))]
+        gains = margins * (self._scorer.inputs(matrix).data.astype(float) - self._means[columns])
+        gains[self._lead[columns] <= 0] = 0
         explanations = []
         for (start, stop), rival in zip(pairwise(matrix.indptr.tolist()), rivals, strict=True):
-            held, (margins, lacking) = matrix.indices[start:stop], self._lacking(self._scorer, rival)
-            present[held] = True
-            lacked = lacking[: top * _CANDIDATES_PER_REASON + len(held)]
-            lacked = lacked[~present[lacked]]
-            present[held] = False
-            typical = self._lead[held] > 0
-            columns = np.concatenate([held[typical], lacked])
-            inputs = np.concatenate([values[start:stop][typical], np.zeros(len(lacked))])
-            weights = margins[columns] * (inputs - self._means[columns])
-            explanations.append(self._reasons(columns[weights > 0], weights[weights > 0], top))
+            held, own = columns[start:stop], gains[start:stop]
+            present, helps = set(held.tolist()), own > 0
+            lacked = (pair for pair in self._lacking(self._scorer, rival) if pair[0] not in present)
+            ranked = merge(_best_first(held[helps], own[helps]), lacked, key=itemgetter(1), reverse=True)
+            explanations.append(self._reasons(ranked, top))
         return explanations
 
-    def _worth_lacking(self, scorer: Linear, rival: int) -> tuple[NDArray[np.floating], NDArray[np.intp]]:
-        """Each input's weight against the rival, and the columns whose absence speaks for the class, best first."""
+    def _worth_lacking(self, scorer: Linear, rival: int) -> list[Weighted]:
+        """The columns whose absence puts the class ahead of the rival."""
         margins = scorer.weights[:, self._code] - scorer.weights[:, rival]
-        columns = np.flatnonzero((self._lead < 0) & (margins < 0))
-        return margins, columns[np.argsort((margins * self._means)[columns], kind="stable")]
+        columns = np.flatnonzero((self._lead < 0) & (margins < 0) & (self._means > 0))
+        return list(_best_first(columns, margins[columns] * -self._means[columns].astype(float)))
 
     def _by_switching(self, row: sparse.csr_matrix, scores: NDArray[np.float64], rival: int, top: int) -> list[Reason]:
         present = row.toarray().ravel() > 0
@@ -120,13 +122,12 @@ class Explainer:
         weights = (scores[self._code] - scores[rival]) - (switched[:, self._code] - switched[:, rival])
         # Where no single feature sways the classifier, the most typical ones are given, with weight 0.
         helps = weights > 1e-12 if (weights > 1e-12).any() else weights > -1e-12
-        return self._reasons(columns[helps], weights[helps].clip(0), top)
+        return self._reasons(_best_first(columns[helps], weights[helps].clip(0)), top)
 
-    def _reasons(self, columns: NDArray[np.intp], weights: NDArray[np.floating], top: int) -> list[Reason]:
-        """The weightiest, with only one on the same items: the others tend to say the same in other words."""
-        ranked = best(weights, top * _CANDIDATES_PER_REASON)
+    def _reasons(self, ranked: Iterable[Weighted], top: int) -> list[Reason]:
+        """The first, with only one on the same items: the others tend to say the same in other words."""
         reasons: dict[frozenset[str], Reason] = {}
-        for column, weight in zip(columns[ranked].tolist(), weights[ranked].tolist(), strict=True):
+        for column, weight in islice(ranked, top * _CANDIDATES_PER_REASON):
             feature, sentence, share, rest_share = self._statement(column)
             if feature.items not in reasons:
                 reasons[feature.items] = Reason(feature.name, sentence, self._label, share, rest_share, weight)
@@ -140,6 +141,11 @@ class Explainer:
         if share < rest_share:
             return feature, feature.denial, float(1 - share), float(1 - rest_share)
         return feature, feature.sentence, float(share), float(rest_share)
+
+
+def _best_first(columns: NDArray[np.intp], weights: NDArray[np.floating]) -> Iterator[Weighted]:
+    order = (-weights).argsort(kind="stable")
+    return zip(columns[order].tolist(), weights[order].tolist(), strict=True)
 
 
 def _reliance(scorer: Scorer, evidence: Evidence, code: int, lead: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -144,9 +144,9 @@ class Patterns(Showable):
     def __getitem__(self, which: int | np.integer) -> Pattern: ...
     def __getitem__(self, which: Any) -> Pattern | Patterns:
         if isinstance(which, int | np.integer):
-            if not -len(self) <= which < len(self):
-                raise IndexError(f"There is no pattern {which} among {len(self):,}.")
-            codes, support = self._runs.one(int(which) % len(self))
+            if not -(size := len(self)) <= which < size:
+                raise IndexError(f"There is no pattern {which} among {size:,}.")
+            codes, support = self._runs.one(int(which) % size)
             return next(self._decode(codes, [(support, len(codes), 1)]))
         if isinstance(which, slice) and which.step in (None, 1):
             runs = self._runs.between(*which.indices(len(self))[:2])
