@@ -110,7 +110,7 @@ class DeclareFeatures(Features, auto_wrap_output_keys=None):  # type: ignore[cal
         for window, part in enumerate(self._cut(db, by_steps=False)):
             constraints, counts = self._frequent(part, labels)
             pieces.append(np.column_stack([np.full(len(constraints), window, np.int32), constraints]))
-            ranks.append(np.zeros(len(counts), np.int64) if limit is None else self._ranks(counts, labels))
+            ranks.append(self._ranks(counts, labels, limit))
         found = np.concatenate(pieces)[best_in_order(np.concatenate(ranks), limit)]
         self.items_, self.window_of_, self.constraints_ = db.vocabulary, found[:, 0], found[:, 1:]
         self.keep_columns(np.arange(len(found)))

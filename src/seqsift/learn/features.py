@@ -107,9 +107,9 @@ class Features(TransformerMixin, BaseEstimator, ABC, auto_wrap_output_keys=None)
         """What ranks the features; None if their support does."""
         return None if self.by == "support" or len(labels.classes) == 1 else self.by
 
-    def _ranks(self, counts: NDArray[np.integer], labels: Labels) -> NDArray[np.int64]:
+    def _ranks(self, counts: NDArray[np.integer], labels: Labels, limit: int | None) -> NDArray[np.int64]:
         """Numbers that are higher for better features, from the features' numbers of sequences in each class."""
-        if (measure := self._measure(labels)) is None:
+        if limit is None or (measure := self._measure(labels)) is None:
             return np.asarray(counts.sum(axis=1, dtype=np.int64))
         pieces = np.array_split(counts, 1 + len(counts) // _SCORED_TOGETHER)
         return np.concatenate([scores(measure, piece, labels.sizes)[1] for piece in pieces])

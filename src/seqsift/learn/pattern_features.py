@@ -1,5 +1,6 @@
 """Features that say which patterns occur in a sequence."""
 
+from itertools import pairwise
 from typing import Any, Literal
 
 import numpy as np
@@ -20,7 +21,7 @@ from seqsift.mining.matcher import Parents
 from seqsift.mining.matching import cover
 from seqsift.mining.patterns import Patterns
 from seqsift.mining.patterns.pattern import pattern_text
-from seqsift.mining.query import Keep, Options, Support, as_taxonomy
+from seqsift.mining.query import Keep, Options, Support
 
 _SHORT = length(max=3)
 
@@ -91,10 +92,10 @@ class PatternFeatures(Features, auto_wrap_output_keys=None):  # type: ignore[cal
         counts = np.concatenate([counts for _, counts in found])
         self.patterns_ = _joined([patterns for patterns, _ in found], counts.sum(axis=1), len(db))
         self.window_of_ = np.repeat(np.arange(self.windows, dtype=np.int32), [len(counts) for _, counts in found])
-        self.keep_columns(best_in_order(self._ranks(counts, labels), limit))
+        self.keep_columns(best_in_order(self._ranks(counts, labels, limit), limit))
 
-    def _search(self, db: Sequences, labels: Labels, limit: int | None) -> tuple[Patterns, NDArray[np.int32]]:
-        """The frequent patterns, or enough to include the `limit` best, with their supports in each class."""
+    def _search(self, db: Sequences, labels: Labels, limit: int | None) -> tuple[Patterns, NDArray[np.integer]]:
+        """The frequent patterns, or enough to include the `limit` best, with their supports: by class, if need be."""
         options = Options(
             where=self.where,
             within=self.within,
@@ -111,10 +112,12 @@ class PatternFeatures(Features, auto_wrap_output_keys=None):  # type: ignore[cal
         # The search has one threshold, the lowest. Where too many of its best are frequent in no class, it must go on.
         options["top_k"], lowest = limit, int(least.min())
         while True:
-            if limit is None or measure is None:
-                patterns = mine(db, lowest, **options)
-            else:
+            if limit is not None and measure is not None:
                 patterns = contrast(db, lowest, labels=labels.codes, by=measure, p_values=False, **options).patterns
+            else:
+                patterns = mine(db, lowest, **options)
+                if len(least) == 1:
+                    return patterns, patterns.supports[:, None]
             counts = labels.count(self._cover(db, patterns))
             frequent = np.flatnonzero(self._reach(counts, least).any(axis=1))
             if limit is None or len(frequent) >= limit or len(patterns) != options["top_k"]:
@@ -130,24 +133,9 @@ class PatternFeatures(Features, auto_wrap_output_keys=None):  # type: ignore[cal
         self.patterns_ = Patterns.from_arrays(codes, kept.offsets, kept.supports, vocabulary, kept.sequence_count)
 
     def _matrix(self, db: Sequences) -> sparse.csr_matrix:
-        columns = self._possible(db)
-        if not len(columns):
-            return sparse.csr_matrix((len(db), len(self.window_of_)), dtype=np.float32)
-        found = side_by_side(
-            [
-                self._cover(part, self.patterns_[columns[self.window_of_[columns] == window]])
-                for window, part in enumerate(self._cut(db, by_steps=True))
-            ]
-        )
-        indices = found.indices if len(columns) == len(self.window_of_) else columns[found.indices]
-        return sparse.csr_matrix((found.data, indices, found.indptr), (len(db), len(self.window_of_)))
-
-    def _possible(self, db: Sequences) -> NDArray[np.intp]:
-        """The columns whose items the database has. For a few sequences, that leaves little to look for."""
-        taxonomy, patterns = as_taxonomy(self.taxonomy), self.patterns_
-        items = set(db.vocabulary if taxonomy is None else taxonomy.matched_by(db.vocabulary))
-        known = np.fromiter(map(items.__contains__, patterns.vocabulary), bool, len(patterns.vocabulary))
-        return np.flatnonzero(np.logical_and.reduceat(np.tile(known, 2)[patterns.codes], patterns.offsets[:-1]))
+        bounds = pairwise(np.searchsorted(self.window_of_, np.arange(self.windows + 1)).tolist())
+        parts = zip(self._cut(db, by_steps=True), bounds, strict=True)
+        return side_by_side([self._cover(part, self.patterns_[start:stop]) for part, (start, stop) in parts])
 
     def _cover(self, db: Sequences, patterns: Patterns) -> sparse.csr_matrix:
         offsets, sequences, counts = cover(

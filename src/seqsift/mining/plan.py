@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from seqsift.constraints.taxonomy import FLAT
+from seqsift.constraints.within import Gap
 from seqsift.data.sequences import Sequences
 from seqsift.kernels.search.layout import PRUNE_NOTHING, PRUNE_TO_LARGER, PRUNE_TO_SMALLER, Array, Goal
 from seqsift.kernels.search.scoring import Scorer, with_own_room
@@ -50,6 +51,14 @@ class Planner:
             tagging=self._tags or self.scorer is not None or bool(self._attributes),
             tabling=not self._attributes,
         )
+
+    def most_occurrences(self) -> int:
+        """A bound on the occurrences of all patterns together, which is tight only for short ones with small gaps."""
+        encoding, within = self.encoding, self.query.within
+        gaps = [part.max for part in (within.conjuncts() if within is not None else ()) if isinstance(part, Gap)]
+        choices = min([encoding.longest, *(gap + 1 for gap in gaps if gap is not None and not encoding.baskets)])
+        longest = max(1, min(self._lowering.max_length, encoding.longest))
+        return len(encoding.events) * longest * int(choices ** min(longest - 1, 64))  # 2 ** 64 is as good as no bound
 
     def problem(self, min_support: int, halt: Array) -> Problem:
         """Raising `halt[0]` stops a thread in the middle of testing attributes."""

@@ -70,7 +70,9 @@ class Run:
         query = self.query
         if query.top_k is None or not self.planner.rises:
             return self._cut(self._collect(query.min_support))
-        threshold, found = self._highest_support(), self._as_patterns([], 0)
+        # The first k patterns share out the occurrences, so with a large k the first passes would be wasted.
+        threshold = min(self._highest_support(), self.planner.most_occurrences() // query.top_k)
+        found = self._as_patterns([], 0)
         while True:
             threshold = max(query.min_support, int(threshold * _descent(found, threshold, query.top_k)))
             earlier, found = found, self._collect(threshold)
