@@ -32,6 +32,18 @@ def test_any_item_and_template_survive_a_file(tmp_path):
     assert set(again.activities) == set(AWKWARD)
 
 
+def test_a_table_words_each_constraint_as_it_does_itself():
+    model = as_model(['Response[{a, "x, y"}, b]', "Init[b]", "Precedence[b, a] |A.cost > 1 | |0,2,d", 'End["x, y"]'])
+    table = model.to_polars()
+    assert table.select("constraint", "meaning").rows() == [(str(rule), rule.sentence()) for rule in model]
+    assert table.select("template", "a", "b").rows()[1:] == [
+        ("Init", "b", None),
+        ("Precedence", "b", "a"),
+        ("End", "x, y", None),
+    ]
+    assert model.table(None, 2).equals(table[:2])
+
+
 def test_a_file_as_other_tools_write_it(tmp_path):
     text = (
         "\ufeff# a comment\r\nactivity Send, again\r\nactivity Check [manual]\r\nactivity Ship\r\n"

@@ -56,7 +56,7 @@ class Constraint:
             raise SeqsiftError(f"{self.template.name} takes a tuple of items for each of its parameters.")
 
     def __str__(self) -> str:
-        head = f"{self.template.name}[{parameter_text(self.a)}{', ' * bool(self.b)}{parameter_text(self.b)}]"
+        head = head_text(self.template.name, parameter_text(self.a), parameter_text(self.b))
         return head + self.bars() if any(self.conditions) else head
 
     def __repr__(self) -> str:
@@ -69,7 +69,7 @@ class Constraint:
 
     def sentence(self) -> str:
         """What the constraint says, in plain words."""
-        plain = self.template.sentence(_in_words(self.a), _in_words(self.b))
+        plain = self.template.sentence(in_words(self.a), in_words(self.b))
         if not any(self.conditions):
             return plain
         activation, target, _ = self.conditions
@@ -79,7 +79,11 @@ class Constraint:
         return ", ".join(filter(None, clauses))
 
 
-def _in_words(items: Items) -> str:
+def head_text(template: str, a: str, b: str) -> str:
+    return f"{template}[{a}, {b}]" if b else f"{template}[{a}]"
+
+
+def in_words(items: Items) -> str:
     return f"({' or '.join(items)})" if len(items) > 1 else "".join(items)
 
 

@@ -17,6 +17,8 @@ from seqsift.declare.constraint import (
     Conditions,
     Constraint,
     Items,
+    head_text,
+    in_words,
     item_text,
     parameter_text,
     parse_constraint,
@@ -118,23 +120,33 @@ class Model(Showable):
     def table(self, evidence: Evidence | None, rows: int | None = None) -> "pl.DataFrame":
         import polars as pl
 
-        constraints = self[:rows]
+        # Each operand is put into words once, as a model can have millions of constraints on a few hundred.
+        operands, template, a, b = (*self.operands, ()), self.template[:rows], self.a[:rows], self.b[:rows]
 
-        def texts(describe: Callable[[Constraint], str | None]) -> pl.Series:
-            return pl.Series(list(map(describe, constraints)), dtype=pl.String)
+        def each(values: Iterable[Any], *columns: Numbers) -> list[list[Any]]:
+            choices = np.fromiter(values, object)
+            return [choices[column].tolist() for column in columns]
 
         def parameter(items: Items) -> str | None:
             return parameter_text(items) if len(items) > 1 else next(iter(items), None)
 
+        (names,) = each((template.name for template in self.templates), template)
+        heads = list(map(head_text, names, *each(map(parameter_text, operands), a, b)))
+        meanings = list(map(Template.sentence, *each(self.templates, template), *each(map(in_words, operands), a, b)))
+        for row in self.conditions:
+            if row < len(heads):
+                heads[row], meanings[row] = str(self[row]), self[row].sentence()
+        firsts, seconds = each(map(parameter, operands), a, b)
         return pl.DataFrame(
             {
-                "constraint": texts(str),
+                "constraint": heads,
                 **{name: column[:rows] for name, column in (evidence.columns() if evidence else {}).items()},
-                "template": texts(lambda constraint: constraint.template.name),
-                "a": texts(lambda constraint: parameter(constraint.a)),
-                "b": texts(lambda constraint: parameter(constraint.b)),
-                "meaning": texts(Constraint.sentence),
+                "template": names,
+                "a": firsts,
+                "b": seconds,
+                "meaning": meanings,
             },
+            schema_overrides=dict.fromkeys(["constraint", "template", "a", "b", "meaning"], pl.String),
             nan_to_null=True,
         )
 
