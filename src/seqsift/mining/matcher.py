@@ -51,7 +51,10 @@ class Matcher:
     ) -> None:
         encoding = Encoding.of(db, as_taxonomy(taxonomy))
         size, self._threads, self._count_ends = len(encoding.vocabulary), as_threads(threads), count_ends
-        items = np.fromiter(map(encoding.codes.get, patterns.vocabulary, repeat(-1)), np.int64)
+        if patterns.vocabulary is encoding.vocabulary:
+            items = np.arange(size)
+        else:
+            items = np.fromiter(map(encoding.codes.get, patterns.vocabulary, repeat(-1)), np.int64)
         self._meanings = np.append(items, np.where(items < 0, -1, items + size))
         self._patterns = Lists(patterns.codes, patterns.offsets)
         self._tree, self._nodes = _prefix_tree(self._patterns, self._meanings, 2 * size)
@@ -61,8 +64,9 @@ class Matcher:
         viewed = replace(self._encoding, baskets=True) if count_ends else self._encoding
         self._tests, self._halt = AttributeTests(db, as_within(within), self._encoding.longest), np.zeros(1, np.int64)
         data = viewed.data(within, self._tests.windows)
-        self._data = data._replace(events=np.pad(data.events, (0, SCANNED)))
+        self._data = data._replace(events=np.concatenate([data.events, np.zeros(SCANNED, np.uint32)]))
         self._finder = self._tests.finder(self._encoding, self._halt) if self._tests else None
+        self._is_brief = len(self._encoding.events) * len(self._tree.codes) < _EVENTS_PER_BLOCK
 
     def supports(self, among: NDArray[Any] | None = None) -> NDArray[np.int64]:
         """Each pattern's support in all the sequences, or `among` some, given by rising index."""
@@ -134,12 +138,16 @@ class Matcher:
 
     def _shares(self, sequences: NDArray[Any]) -> list[NDArray[np.int32]]:
         """The sequences, cut into a run for each thread."""
+        if self._is_brief:
+            return [sequences.astype(np.int32)]
         events = int(np.diff(self._encoding.offsets)[sequences].sum())
         threads = min(self._threads, 1 + events * len(self._tree.codes) // _EVENTS_PER_BLOCK)
         return self._cut(sequences.astype(np.int32), events // threads + 1)
 
     def _cut(self, sequences: NDArray[np.int32], events: int) -> list[NDArray[np.int32]]:
         offsets = self._encoding.offsets
+        if offsets[-1] <= events:
+            return [sequences]
         before = offsets_of(offsets[1:][sequences] - offsets[sequences])
         return np.split(sequences, np.unique(np.searchsorted(before, np.arange(events, before[-1], events))))
 
@@ -153,7 +161,7 @@ class Matcher:
 
     def _in_parallel(self, task: Callable[[int], None], count: int) -> None:
         """Run the tasks off this thread, so that Ctrl-C is heard, and stops them."""
-        if not self._tests and len(self._encoding.events) * len(self._tree.codes) < _EVENTS_PER_BLOCK:
+        if self._is_brief and not self._tests:
             list(map(task, range(count)))  # sooner done than a thread is started
             return
         with ThreadPoolExecutor(count) as pool:
