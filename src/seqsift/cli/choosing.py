@@ -14,7 +14,7 @@ from seqsift.cli.notes import note
 from seqsift.cli.outputs import Command
 from seqsift.cli.sections import SectionOption
 from seqsift.cli.values import POSITIVE
-from seqsift.errors import SeqsiftError
+from seqsift.errors import SeqsiftError, percent
 
 if TYPE_CHECKING:
     from seqsift.data.sequences import Sequences
@@ -37,7 +37,8 @@ class Chooser:
             return chosen
         note(
             f"Chose {len(chosen):,} of {len(candidates):,} patterns, with a score of {chosen.score:.4f}. They cover "
-            f"{chosen.covered:,} sequences ({chosen.covered / len(db):.1%}), {chosen.overlapping:,} of them repeatedly."
+            f"{chosen.covered:,} sequences ({percent(chosen.covered / len(db), 1)}), "
+            f"{chosen.overlapping:,} of them repeatedly."
         )
         if len(chosen) < min(self.k, len(candidates)) and (chosen.bound is None or chosen.optimal):
             advice = " For more, try --min-length, --max-support or a lower --overlap." * (chosen.labels is None)

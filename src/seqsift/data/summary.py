@@ -6,6 +6,7 @@ import numpy as np
 
 from seqsift.data.roles import listing
 from seqsift.data.sequences import Sequences
+from seqsift.errors import percent
 
 _SHOWN = 8
 
@@ -21,7 +22,7 @@ def summarise(db: Sequences) -> dict[str, str]:
     median = f"{np.median(lengths):,.1f}".removesuffix(".0")
     facts["lengths"] = f"{lengths.min():,} to {lengths.max():,} events, median {median}"
     tied = db.tied_events()
-    facts["ties"] = f"{tied:,} events ({tied / len(db.codes):.1%}) share a time or a basket" if tied else "none"
+    facts["ties"] = f"{tied:,} events ({percent(tied / len(db.codes), 1)}) share a time or a basket" if tied else "none"
     if db.times is not None and len(db.times):
         facts["time range"] = f"{db.time(db.times.min())} to {db.time(db.times.max())}"
     if db.labels is not None:
@@ -41,7 +42,7 @@ def _commonest(db: Sequences) -> str:
     pairs.sort()
     supports = np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] % max(len(db.vocabulary), 1))
     top = np.argsort(-supports, kind="stable")[:_SHOWN]
-    return ", ".join(f"{db.vocabulary[code]} ({supports[code] / len(db):.0%})" for code in top)
+    return ", ".join(f"{db.vocabulary[code]} ({percent(supports[code] / len(db))})" for code in top)
 
 
 def _beginning(db: Sequences) -> str:
