@@ -111,6 +111,15 @@ def test_any_item_survives_every_format(tmp_path, monkeypatch, name):
     found = Patterns.from_pairs(pairs.items(), 9)
     found.write(tmp_path / name)
     assert read_patterns(tmp_path / name) == list(found)
+    few = found[::60]  # which have fewer items than the vocabulary, and are spelled without the rest of it
+    assert 0 < len(few.codes) < len(few.vocabulary)
+    few.write(tmp_path / name)
+    assert read_patterns(tmp_path / name) == list(few)
+
+
+def test_a_share_is_never_rounded_to_none_or_all():
+    lines = repr(Patterns.from_pairs([(["a"], 100_000), (["b"], 99_999), (["c"], 1)], 100_000)).splitlines()
+    assert [line.split()[1] for line in lines[2:]] == ["100.00%", ">99.99%", "<0.01%"]
 
 
 @pytest.mark.parametrize("name", FILES)

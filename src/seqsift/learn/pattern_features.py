@@ -125,12 +125,7 @@ class PatternFeatures(Features, auto_wrap_output_keys=None):  # type: ignore[cal
             options["top_k"] = 4 * len(patterns)
 
     def keep_columns(self, columns: NDArray[np.intp]) -> None:
-        kept, self.window_of_ = self.patterns_[columns], self.window_of_[columns]
-        joins, items = np.divmod(kept.codes, max(len(kept.vocabulary), 1))
-        used, items = np.unique(items, return_inverse=True)
-        vocabulary = tuple(kept.vocabulary[code] for code in used)
-        codes = items + joins * len(used)
-        self.patterns_ = Patterns.from_arrays(codes, kept.offsets, kept.supports, vocabulary, kept.sequence_count)
+        self.patterns_, self.window_of_ = self.patterns_[columns].narrowed(), self.window_of_[columns]
 
     def _matrix(self, db: Sequences) -> sparse.csr_matrix:
         bounds = pairwise(np.searchsorted(self.window_of_, np.arange(self.windows + 1)).tolist())

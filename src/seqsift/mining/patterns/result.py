@@ -148,13 +148,21 @@ class Patterns(Showable):
                 raise IndexError(f"There is no pattern {which} among {size:,}.")
             codes, support = self._runs.one(int(which) % size)
             return next(self._decode(codes, [(support, len(codes), 1)]))
-        if isinstance(which, slice) and which.step in (None, 1):
+        if isinstance(which, slice) and which.indices(len(self)) == (0, len(self), 1):
+            runs = self._runs
+        elif isinstance(which, slice) and which.step in (None, 1):
             runs = self._runs.between(*which.indices(len(self))[:2])
         else:
             runs = self._runs.take(np.arange(len(self))[which])
         selected = Patterns(runs, self.vocabulary, self.sequence_count, self.complete, threads=self._threads)
         selected.provenance = self.provenance and self.provenance.selection(len(self))
         return selected
+
+    def narrowed(self) -> Patterns:
+        """The same patterns, with only the items that they use in `vocabulary`."""
+        return Patterns(
+            *self._runs.narrowed(self.vocabulary), self.sequence_count, self.complete, threads=self._threads
+        )
 
     def __eq__(self, other: object) -> bool:
         """Whether both have the same patterns with the same supports, in the same order."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -74,6 +74,13 @@ class Runs:
         offsets = running_total(lengths)
         sources = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
         return Runs.of(self.codes[sources], self.supports[runs], lengths)
+
+    def narrowed(self, vocabulary: Sequence[str]) -> tuple[Runs, tuple[str, ...]]:
+        """The same patterns, on a vocabulary of just the items that they use."""
+        joins, items = np.divmod(self.codes.astype(np.int64), max(len(vocabulary), 1))
+        used, items = np.unique(items, return_inverse=True)
+        codes = (items + joins * len(used)).astype(code_type(len(used)))
+        return Runs(codes, self.supports, self.lengths, self.counts), tuple(vocabulary[code] for code in used.tolist())
 
     def batches(self, size: int) -> Iterator[Runs]:
         """Consecutive parts of about `size` codes each."""
