@@ -11,7 +11,7 @@ from seqsift import SeqsiftError
 
 SAMPLES = {
     "spmf": ("# note\n@ITEM=1=whole milk\n@ITEM=-1=|\n2 1 -1 0 -1 -2\n-2\n0 -2\n", ["2,whole milk 0", "", "0"]),
-    "lines": ("a b  c\n\n007 7\tNA\ncafé", ["a b c", "007 7 NA", "café"]),
+    "lines": ("a\u00a0b \u3000c\n\n007 7\tNA\ncafé", ["a b c", "007 7 NA", "café"]),
     "spade": ("7 10 2 C D\n007 15 1 A\n7 9 3 A B F\n", ["A,B,F C,D", "A"]),
     "fasta": (">one first\nAC\ngt\n>empty\n>two\nG\n", ["A C G T", "", "G"]),
     "csv": ("user;item\nann;a\nbob;b\nann;c\n", ["a c", "b"]),

@@ -11,6 +11,8 @@ from seqsift.data.source import Source
 from seqsift.data.words import split_words
 from seqsift.kernels.words import ENDS_SEQUENCE, LINE_END
 
+_OTHER_SPACES = "\u00a0\u202f\u3000"  # no-break and ideographic: they divide items in a cell too
+
 
 def read_lines(source: Source, separator: str | None) -> Events:
     if separator not in (None, " "):
@@ -21,7 +23,10 @@ def read_lines(source: Source, separator: str | None) -> Events:
         for arrow in ARROWS:
             if 2 * sum(f" {arrow} " in line for line in lines) > len(lines):
                 raise source.error(f"the items {separator_question(arrow)}")
-    words = split_words(source.text)
+    text = source.text
+    for space in () if text.isascii() else _OTHER_SPACES:
+        text = text.replace(space.encode(), b" ")
+    words = split_words(text)
     vocabulary, meanings = words.vocabulary(np.arange(1, len(words.spellings)))
     meanings[LINE_END] = ENDS_SEQUENCE
     events, _ = words.events(vocabulary, meanings, in_baskets=False)
