@@ -13,7 +13,7 @@ from scipy.stats import fisher_exact
 
 import seqsift as ss
 from seqsift.cli import main
-from seqsift.mining import contrast_mining
+from seqsift.mining import contrast_mining, crew
 from seqsift.mining.contrast_run import ContrastRun
 from seqsift.mining.labels import exact_p_values, scorer_for, scores
 from seqsift.mining.query import Query
@@ -127,6 +127,40 @@ def test_the_bound_prunes_a_search_of_2_to_the_40_patterns(by, keep, monkeypatch
     assert [pattern.length for pattern in found.patterns] == [1, 40 if keep == "closed" else 1]
     assert found.tests is None
     assert found.corrected[0] == pytest.approx(2 / math.comb(40, 20) * 41 * 2)
+
+
+@pytest.mark.parametrize("keep", ["all", "closed", "generators"])
+def test_trying_short_patterns_changes_no_answer(keep, monkeypatch):
+    def begin_with_short_patterns(run, goal):
+        search = begin(run, goal)
+        if run._next_try < math.inf:
+            run._began -= 60
+            run._next_try = 0
+            run._report(search, 0.0)
+            bars.append(run.bar > goal.bar)
+        return search
+
+    begin, bars = ContrastRun._begin, []
+    monkeypatch.setattr(ContrastRun, "_begin", begin_with_short_patterns)
+    for seed in range(12):
+        rng, items = random.Random(seed), list("abc")
+        db = Case(random_rows(rng, items, 12, (0, 4), 1 + seed % 2)).db()
+        labels = ["x", "y", *rng.choices("xxxyz", k=len(db) - 2)]
+        query = {"min_support": 1, "top_k": 3, "keep": keep} | (
+            {"where": random_where(rng, items)} if seed % 3 == 0 else {}
+        )
+        found = ss.contrast(db, labels=labels, **query, allow_unknown=True, p_values=False)
+        assert list(found.patterns) == [row[0] for row in naive_contrast(db, labels, "chi2", **query)[0]]
+    assert any(bars)
+
+
+def test_a_long_search_with_no_minimum_support_says_why_once(monkeypatch, caplog):
+    monkeypatch.setattr(contrast_mining, "_SECONDS_BEFORE_HINT", 0)
+    monkeypatch.setattr(crew, "SECONDS_BETWEEN_REPORTS", 0.0)
+    with caplog.at_level("INFO", "seqsift"):
+        for support in (None, 1):
+            ss.contrast([list("ab"), list("ba")], support, labels="xy", top_k=1)
+    assert caplog.text.count("This may take long") == 1
 
 
 @pytest.mark.parametrize(

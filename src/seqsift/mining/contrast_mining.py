@@ -24,7 +24,7 @@ from seqsift.mining.matcher import Matcher
 from seqsift.mining.memory import MemoryGuard
 from seqsift.mining.pacing import timely_batches
 from seqsift.mining.patterns import Patterns
-from seqsift.mining.query import DEFAULT_CANDIDATES, DEFAULT_TOP_K, Options, Query, Support, positive
+from seqsift.mining.query import DEFAULT_CANDIDATES, DEFAULT_TOP_K, Options, Progress, Query, Support, positive
 from seqsift.mining.run import Run
 from seqsift.output.provenance import Provenance
 
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 _MOST_COUNTED = 20_000_000
+_SECONDS_BEFORE_HINT = 5
 
 _note = logging.getLogger("seqsift").info
 
@@ -152,7 +153,8 @@ def contrast(
     if by_default:
         search = search.among_frequent()
 
-    run = ContrastRun(sequences, search.remaining(), scorer)
+    hinted = query.progress if has_floor or by_default else _with_hint(query.progress)
+    run = ContrastRun(sequences, search.remaining(progress=hinted), scorer)
     patterns = run.patterns()
     supports = search.supports(patterns, classes)
     patterns, complete = patterns[: len(supports)], run.complete and len(supports) == len(patterns)
@@ -172,6 +174,24 @@ def contrast(
         return search.permuted(found, scorer, ranks[order], permutations)
     lists_all = complete and query.keep == "all" and query.top_k is None and not (min_support_in or max_support_in)
     return _bonferroni(found, len(found)) if lists_all else search.counted(found)
+
+
+def _with_hint(progress: Progress | None) -> Progress:
+    """Also say, once, why a search with no minimum support is taking long."""
+    due = time.monotonic() + _SECONDS_BEFORE_HINT
+
+    def report(done: float, found: int) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = math.inf
+            _note(
+                "This may take long: rarer patterns could still be among the best, and there are very many. "
+                "A --max-length, a --max-gap or a --min-support leaves fewer to try."
+            )
+        if progress is not None:
+            progress(done, found)
+
+    return report
 
 
 def _bonferroni(found: Contrast, tests: int) -> Contrast:

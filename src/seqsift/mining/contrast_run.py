@@ -1,15 +1,21 @@
 """The search for patterns that tell labels apart: branch and bound, with a bar that rises as it finds better ones."""
 
+import math
+import time
+from collections import deque
 from dataclasses import replace
 
 import numpy as np
 
+from seqsift.constraints import Where, length
 from seqsift.data.sequences import Sequences
 from seqsift.kernels.search.scoring import Scorer, least_support
 from seqsift.mining.patterns import Patterns
 from seqsift.mining.query import Query
-from seqsift.mining.run import DESCENT, Run
+from seqsift.mining.run import DESCENT, Pass, Run
 from seqsift.mining.searcher import Chunk
+
+_FIRST_TRY = 0.5  # seconds before short patterns are tried. Time decides the order of the work, never the answer.
 
 
 class ContrastRun(Run):
@@ -17,19 +23,45 @@ class ContrastRun(Run):
 
     def __init__(self, db: Sequences, query: Query, scorer: Scorer) -> None:
         super().__init__(db, replace(query, min_support=max(query.min_support, int(scorer.least.sum()))), scorer)
+        self._began, self._next_try, self._short_length = 0.0, math.inf, 1
 
     def patterns(self) -> Patterns:
         if not self.planner.rises:
             return self._collect(self.query.min_support)
         # Passes at high supports are quick, and the bar that they leave spares the later ones most of their work.
-        threshold, found = self._highest_support(), self._as_patterns([], 0)
+        threshold, descent, fullest = self._highest_support(), DESCENT, self._as_patterns([], 0)
+        self._began, self._next_try, self._short_length = time.monotonic(), _FIRST_TRY, 1
         while True:
-            threshold = max(self._least_support(), int(threshold * DESCENT))
-            earlier, found = found, self._collect(threshold)
+            threshold = max(self._least_support(), int(threshold * descent))
+            found = self._collect(threshold)
             if not self.complete:
-                return max(earlier, found, key=len)
+                return max(fullest, found, key=len)
             if self._least_support() >= threshold:
                 return found
+            fullest = max(found, fullest, key=lambda patterns: min(len(patterns), self.query.top_k or 0))
+            # Once the best patterns prove rarer than a slow pass, more passes would only repeat the last one's work.
+            descent = 0 if self._short_length > 1 and len(found) < (self.query.top_k or 0) else DESCENT
+
+    def _report(self, search: Pass, done: float) -> None:
+        super()._report(search, done)
+        if self.query.executor is None and (elapsed := time.monotonic() - self._began) > self._next_try:
+            self._try_short_patterns(min(time.monotonic() + elapsed / 4, self._deadline))
+            search.goal = search.goal._replace(
+                bar=self.bar, min_support=max(search.goal.min_support, self._least_support())
+            )
+            self._next_try = 2 * elapsed
+
+    def _try_short_patterns(self, deadline: float) -> None:
+        """Raise the bar with ever longer patterns of any support. Where a label is rare, so are the best patterns."""
+        assert self.planner.scorer is not None
+        while self._short_length < self.planner.encoding.longest and (seconds := deadline - time.monotonic()) > 0:
+            where: Where = length(max=self._short_length)
+            where = where if self.query.where is None else self.query.where & where
+            query = replace(self.query, where=where, progress=None, time_limit=seconds)
+            short = ContrastRun(self.planner.db, query, self.planner.scorer)
+            short.bar = self.bar
+            deque(short._search(short._least_support(), storing=True), maxlen=0)
+            self.bar, self._short_length = short.bar, self._short_length + short.complete
 
     def _least_support(self) -> int:
         assert self.planner.scorer is not None

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
+from functools import partial
 from typing import Protocol
 
 from seqsift.data.sequences import Sequences
@@ -24,7 +25,7 @@ _STEEPEST_DESCENT, _GENTLEST_DESCENT = 0.2, 0.9
 _FEWEST_TO_EXTRAPOLATE = 20
 
 
-class _Pass(Protocol):
+class Pass(Protocol):
     """One pass of the search, on threads or on a cluster. While it runs, `goal` may be replaced by a higher one."""
 
     goal: Goal
@@ -113,12 +114,7 @@ class Run:
         """The chunks of one pass of the search, as they come."""
         search, raiser = self._begin(self.planner.goal(min_support, self.bar, storing)), self.planner.raiser()
         self.found = 0
-
-        def report(done: float) -> None:
-            if self.query.progress is not None:
-                self.query.progress(done, self.found)
-
-        with closing(search.chunks(self._deadline, report)) as chunks:
+        with closing(search.chunks(self._deadline, partial(self._report, search))) as chunks:
             for chunk in chunks:
                 self.found += chunk.found
                 if raiser is not None:
@@ -128,7 +124,12 @@ class Run:
                     yield chunk
         self.complete = search.finished
 
-    def _begin(self, goal: Goal) -> _Pass:
+    def _report(self, search: Pass, done: float) -> None:
+        """Called several times a second while a pass runs."""
+        if self.query.progress is not None:
+            self.query.progress(done, self.found)
+
+    def _begin(self, goal: Goal) -> Pass:
         if self.query.executor is None:
             return Crew(self.planner, goal)
         from seqsift.mining.cluster.fleet import Fleet  # whoever has a client has Dask
