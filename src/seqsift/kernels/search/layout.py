@@ -160,7 +160,7 @@ class Stacks(NamedTuple):
     events: Array
     windows: Array  # beside `events`, unless the data is plain
     tiles: Array
-    earlier: Array  # [tile]: the tile with the same item's previous positions, or 0
+    earlier: Array  # [tile]: where a table's columns have their earlier positions; see `table`
     lane_sequences: Array
     last_lanes: Array  # [block]: a bit for the last lane of each sequence; empty unless `spanned`
 

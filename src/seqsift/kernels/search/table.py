@@ -1,9 +1,10 @@
 """Patterns held as a table of positions, one byte per sequence, so that one instruction tests many sequences.
 
 A *lane* is what is left of a sequence after some prefix, and a *tile* is one byte for each of 64 lanes. Positions rise
-to `LAST` at the end of every lane. An item's *column* has its last position in each lane, and each tile of it leads by
-`earlier` to the positions before. A pattern's *cursor* has the position at which its leftmost occurrence ends. So the
-pattern can be followed by an item just in the lanes where the column is above the cursor.
+to `LAST` at the end of every lane. An item's *column* has its last position in each lane, a tile for each *block* of
+lanes. Its earlier positions are in further tiles, the later first: they run from `earlier[column - blocks]` to
+`earlier[column]`, and `earlier[tile]` is the block of each. A pattern's *cursor* has the position at which its leftmost
+occurrence ends. So the pattern can be followed by an item just in the lanes where the column is above the cursor.
 
 Under a span, a sequence has a lane for each start. Its lanes are neighbours in one tile and count once.
 """
@@ -71,7 +72,6 @@ def fill_table(pool: Pool, size: int, blocks: int, children: Array, tiles: Array
         return 0
     for tile in range(top):
         store(tiles, tile, filled(ABSENT))
-        earlier[tile] = 0
     for index in range(len(children)):
         children[index].column = (index + 1) * blocks
     previous, position, repeats = -1, 0, size - 1
@@ -81,20 +81,28 @@ def fill_table(pool: Pool, size: int, blocks: int, children: Array, tiles: Array
         byte = U((item + 1) * blocks * LANES + lane)
         later = tiles[byte]
         tiles[byte] = max(later + 0, position)
-        pool.codes[U(repeats)], pool.owners[U(repeats)], pool.marks[U(repeats)] = item, lane, position - ABSENT
+        pool.codes[U(repeats)], pool.owners[U(repeats)] = item << 8 | position - ABSENT, lane
         repeats -= later != ABSENT
+
+    # A child needs `stop` further tiles so far. Its present block's are from `start` on, and `cursor` was used last.
     for back in range(size - 1 - repeats):
         place = U(size - 1 - back)
-        child, lane = children[pool.codes[place]], pool.owners[place] + 0
-        tile = child.cursor if child.slot == lane else child.column + (lane >> 6)  # the tile written last
-        if earlier[U(tile)] == 0:
-            if top == len(earlier):
-                return 0
-            store(tiles, top, filled(ABSENT))
-            earlier[U(tile)], earlier[U(top)] = top, 0
-            top += 1
-        child.cursor, child.slot = earlier[U(tile)], lane
-        tiles[U(child.cursor * LANES + (lane & 63))] = pool.marks[place] + ABSENT
+        child, lane = children[pool.codes[place] >> U(8)], pool.owners[place] + 0
+        start = child.start if child.slot >> 6 == lane >> 6 else child.stop
+        tile = pool.marks[place] = child.cursor + 1 if child.slot == lane else start
+        child.start, child.stop, child.cursor, child.slot = start, max(child.stop, tile + 1), tile, lane
+    bottom = earlier[0] = top
+    for child in children:
+        child.cursor, top = top, top + child.stop
+        child.start, child.stop, earlier[U(child.column)] = 0, 0, top
+    if top > len(earlier):
+        return 0
+    for tile in range(bottom, top):
+        store(tiles, tile, filled(ABSENT))
+    for place in range(U(repeats + 1), U(size)):
+        code, lane = pool.codes[place] + 0, pool.owners[place] + 0
+        tile = children[U(code >> 8)].cursor + pool.marks[place]
+        tiles[U(tile * LANES + (lane & 63))], earlier[U(tile)] = (code & 255) + ABSENT, lane >> 6
     return top
 
 
@@ -167,12 +175,12 @@ def link_children(
         if candidates > top:
             column = child.column
             for block in range(blocks):
-                before, after, tile = load(tiles, parent + block), filled(LOST), column + block
-                while True:
-                    after, tile = where_above(load(tiles, tile), before, after), earlier[U(tile)]
-                    if tile == 0:
-                        break
-                store(tiles, cursor + block, after)
+                last = where_above(load(tiles, column + block), load(tiles, parent + block), filled(LOST))
+                store(tiles, cursor + block, last)
+            for tile in range(earlier[U(column - blocks)], earlier[U(column)]):
+                block = earlier[U(tile)]
+                sooner = where_above(load(tiles, tile), load(tiles, parent + block), load(tiles, cursor + block))
+                store(tiles, cursor + block, sooner)
             tested += candidates - top
             for link in range(U(top), U(candidates)):
                 sibling, kept = links[link].child, links[U(top)]
