@@ -19,7 +19,7 @@ class Opening(NamedTuple):
     memory: Array  # of the rules, for the empty pattern
 
 
-def open_search(data: Data, where: Where, goal: Goal, threads: int) -> Opening:
+def open_search(data: Data, where: Where, goal: Goal, keys: Array, threads: int) -> Opening:
     memory, verdicts = np.empty((1, len(where.rules)), np.int64), np.empty(len(where.rules), VERDICT).view(np.recarray)
     _, room, required = judge(where._replace(rules=where.rules.view(np.recarray)), None, 0, memory, verdicts)
     kept = np.flatnonzero(np.diff(data.offsets) >= room) if room <= goal.max_length else np.empty(0, np.int64)
@@ -59,4 +59,4 @@ def open_search(data: Data, where: Where, goal: Goal, threads: int) -> Opening:
     list(in_order(deliver, range(threads), threads))
     events = ranks if data.plain else data.events
     successors = find_successors(data, goal, children[1:], events, occurrences, threads)
-    return Opening(Root(events, occurrences, successors), children, memory[0])
+    return Opening(Root(events, occurrences, successors, keys), children, memory[0])

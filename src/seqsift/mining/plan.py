@@ -68,10 +68,13 @@ class Planner:
             if encoding.event_counts[frequent].sum() < 0.9 * len(encoding.events):
                 usable = usable & frequent
         searched = encoding.only(usable)
+        data = searched.data(within, self._attributes.windows)
+        # In plain data, support and containment decide what is kept, so a clash of tags costs only a comparison.
+        bits = 32 if data.plain and not self._attributes else 64
         return Problem(
-            data=searched.data(within, self._attributes.windows),
+            data=data,
             where=self._lowering.bundle,
-            keys=_sequence_keys(len(self.db)) if self._tags else np.empty(0, np.int64),
+            keys=_sequence_keys(len(self.db), bits) if self._tags else np.empty(0, np.int64),
             longest=encoding.longest,
             finder=partial(with_room, self._attributes.finder(searched, halt), searched) if self._attributes else None,
             scorer=None if self.scorer is None else partial(with_own_room, self.scorer),
@@ -103,6 +106,6 @@ class Planner:
         return chunk._replace(found=chunk.found - len(rejected))
 
 
-def _sequence_keys(count: int) -> Array:
+def _sequence_keys(count: int, bits: int) -> Array:
     """Raw bits are the same in every version of numpy, so the workers of a cluster agree on them."""
-    return np.random.PCG64(0).random_raw(count).view(np.int64)
+    return (np.random.PCG64(0).random_raw(count) >> 64 - bits).view(np.int64)

@@ -83,6 +83,7 @@ class Searcher:
             tiles=_empty_tiles(_FIRST_STACK_SIZE // 4),
             earlier=np.empty(_FIRST_STACK_SIZE // 4, np.int32),
             lane_sequences=np.empty(stretches + LANES, np.int32),
+            lane_keys=np.empty(stretches + LANES, np.uint32),
             last_lanes=np.empty(stretches // LANES + 1 if data.spanned else 0, np.int64),
         )
         self._scratch = Scratch(
@@ -108,7 +109,7 @@ class Searcher:
     def start(cls, problem: Problem, goal: Goal, threads: int) -> "Searcher":
         """A searcher that holds the whole search, with the single items already counted."""
         data = problem.data
-        root, children, memory = open_search(data, problem.where, goal, threads)
+        root, children, memory = open_search(data, problem.where, goal, problem.keys, threads)
         searcher = cls(problem, root, int((children["stop"] - children["start"])[1:].max(initial=0)))
         searcher._reserve("children", len(children))
         stacks = searcher.stacks
@@ -126,7 +127,7 @@ class Searcher:
 
     def run(self, goal: Goal, budget: int, interrupt: Array) -> int:
         """Search until DONE, PAUSED or OUTPUT_FULL. Before the next call, a full output must be taken."""
-        data, where, keys, longest, *_ = self.problem
+        data, where, _, longest, *_ = self.problem
         if goal.storing and not self._state["rows"] and len(self._output.rows) <= longest:
             size = max(self._chunk_rows, 2 * longest + 2)
             self._output = Output(np.empty((size, 3), np.uint32), *np.empty((2, size * goal.tagging), np.int64))
@@ -140,7 +141,6 @@ class Searcher:
                 self.stacks,
                 self._scratch,
                 self._output,
-                keys,
                 budget,
                 interrupt,
                 *self._hooks,
@@ -229,7 +229,8 @@ class Searcher:
         for name, size in used.items():
             self._reserve(name, size)
         used |= {"frames": depth + 1, "path": depth, "memory": depth, "tiles": tiles * LANES}
-        used |= {"lane_sequences": blocks * LANES, "last_lanes": blocks, "windows": used["events"]}
+        used |= {"lane_sequences": blocks * LANES, "lane_keys": blocks * LANES, "last_lanes": blocks}
+        used |= {"windows": used["events"]}
         for name, size in used.items():
             _as_bytes(getattr(self.stacks, name)[:size])[:] = _as_bytes(getattr(source.stacks, name)[:size])
         for name in ("work", "slot_serial", "checked", "patience"):

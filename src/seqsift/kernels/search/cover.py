@@ -1,8 +1,8 @@
 """The sequences that support a pattern on the stack."""
 
 from seqsift.kernels.compiler import inlined
-from seqsift.kernels.search.layout import TABLE, Array, Root, Stacks, U
-from seqsift.kernels.vectors import LANES, bit_count, lanes_above, load, lowest_bit
+from seqsift.kernels.search.layout import TABLE, Array, Data, Root, Stacks, U
+from seqsift.kernels.vectors import LANES, bit_count, lanes_above, load, lowest_bit, xor_above
 
 _RUN, _TOP_BIT = 8, -1 << 63
 
@@ -34,3 +34,20 @@ def list_cover(root: Root, stacks: Stacks, length: int, cover: Array) -> int:
             sequence = cover[U(count)] = occurrences[index].sequence
             count, previous = count + (sequence != previous), sequence
     return count
+
+
+@inlined
+def tag_cover(data: Data, root: Root, stacks: Stacks, length: int, cover: Array, support: int, listed: bool) -> int:
+    """A hash of the sequences that support `path[:length]`: the XOR of their keys. `cover` has them if `listed`."""
+    frame, tag = stacks.frames[U(length)], 0
+    if frame.kind == TABLE and data.plain:
+        column = stacks.children[U(frame.current)].column
+        for block in range(frame.blocks):
+            lasts, cursor = load(stacks.tiles, column + block), load(stacks.tiles, frame.cursor + block)
+            tag ^= xor_above(lasts, cursor, stacks.lane_keys, block * LANES)
+        return tag
+    if not listed:
+        list_cover(root, stacks, length, cover)
+    for index in range(U(support)):
+        tag ^= root.keys[U(cover[index])]
+    return tag

@@ -96,7 +96,7 @@ def expand(
     frame.end = end
 
     if holding:
-        status = hold_children(data, goal, stacks, scratch, events, windows, count, size, parent, frame)
+        status = hold_children(data, goal, root.keys, stacks, scratch, events, windows, count, size, parent, frame)
         if status != READY:
             return status
     if frame.kind == TABLE:

@@ -27,6 +27,7 @@ _LANES_PER_SUPPORT = 64
 def hold_children(
     data: Data,
     goal: Goal,
+    keys: Array,
     stacks: Stacks,
     scratch: Scratch,
     events: Array,
@@ -74,6 +75,8 @@ def hold_children(
     if lanes > 0 and (longest <= table.LONGEST_LANE or table.fits_lanes(pool, size)):
         for lane in range(lanes):
             stacks.lane_sequences[lane] = lane_stretches[lane].sequence
+        for lane in range(lanes * (len(keys) > 0 and data.plain)):
+            stacks.lane_keys[lane] = keys[U(stacks.lane_sequences[lane])]
         frame.kind, frame.cursor, frame.blocks = TABLE, 0, (lanes + LANES - 1) // LANES
         frame.tiles_top = table.fill_table(pool, size, frame.blocks, children, stacks.tiles, stacks.earlier)
         state.wanted = max(len(stacks.earlier) + 1, 2 * width * frame.blocks)

@@ -140,11 +140,12 @@ class Successors(NamedTuple):
 
 
 class Root(NamedTuple):
-    """What all threads read: the events and occurrences of frames 0 and 1, and the items' successors."""
+    """What all threads read: the events and occurrences of frames 0 and 1, successors and keys."""
 
     events: Array
     occurrences: Array
     successors: Successors
+    keys: Array  # a random number for each sequence, if solutions are tagged; of 32 bits if there can be a plain table
 
 
 class Stacks(NamedTuple):
@@ -162,6 +163,7 @@ class Stacks(NamedTuple):
     tiles: Array
     earlier: Array  # [tile]: where a table's columns have their earlier positions; see `table`
     lane_sequences: Array
+    lane_keys: Array
     last_lanes: Array  # [block]: a bit for the last lane of each sequence; empty unless `spanned`
 
 

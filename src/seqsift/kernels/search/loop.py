@@ -1,7 +1,7 @@
 """The search loop: depth first over patterns, children in rising code, with all its state in `Stacks`."""
 
 from seqsift.kernels.compiler import kernel, subroutine
-from seqsift.kernels.search.cover import list_cover
+from seqsift.kernels.search.cover import list_cover, tag_cover
 from seqsift.kernels.search.expand import expand
 from seqsift.kernels.search.judge import judge
 from seqsift.kernels.search.layout import (
@@ -52,7 +52,6 @@ def search(
     stacks: Stacks,
     scratch: Scratch,
     output: Output,
-    keys: Array,
     budget: int,
     interrupt: Array,
     finder: Finder | None,
@@ -60,9 +59,8 @@ def search(
 ) -> int:
     """Go on until the search is done, something is full, `budget` work is spent or `interrupt` is raised.
 
-    It pauses only just after extending a pattern, so each call makes progress. A tag is the sum of its sequences'
-    `keys`. A `finder` applies bounds on attributes and a `scorer` those on labels. Without them, their code is not
-    compiled.
+    It pauses only just after extending a pattern, so each call makes progress. A `finder` applies bounds on attributes and a
+    `scorer` those on labels. Without them, their code is not compiled.
     """
     state, frames, children, path = stacks.state[0], stacks.frames, stacks.children, stacks.path
     pause = state.work + budget
@@ -122,13 +120,10 @@ def search(
                 state.rows, state.written = row, length
                 if scorer is not None:
                     output.ranks[U(row - 1)] = rank
-                if len(keys):
-                    if finder is None:
-                        list_cover(root, stacks, length, scratch.cover)
-                    tag = 0
-                    for index in range(support):
-                        tag += keys[U(scratch.cover[U(index)])]
-                    output.tags[U(row - 1)] = tag
+                if len(root.keys):
+                    output.tags[U(row - 1)] = tag_cover(
+                        data, root, stacks, length, scratch.cover, support, finder is not None
+                    )
 
         if opened:
             state.depth = length + 1
