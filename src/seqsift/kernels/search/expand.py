@@ -114,6 +114,8 @@ def expand(
                 children, stacks.links, stacks.tiles, stacks.earlier, stacks.last_lanes, frame, serial, goal.min_support
             )
             state.work += tested * frame.blocks + 16 * (end - first)
+            if goal.absorbing_share >= 0 and data.plain and not len(where.rules):
+                table.skip_absorbed(children, stacks.links, stacks.tiles, frame, goal.absorbing_share)
     frame.stop = end
     return READY
 

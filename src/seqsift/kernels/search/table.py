@@ -191,3 +191,24 @@ def link_children(
         child.stop = top
     frame.links_top, frame.tiles_top = top, cursor
     return tested
+
+
+@hot_loop
+def skip_absorbed(children: Array, links: Array, tiles: Array, frame: Record, share: int) -> None:
+    """Set to 0 the support of each child `P y` that a linked `P x y` makes needless, along with all below it.
+
+    That is so if both end at the same events, or if `P y` has no children and `P x y` has `share` of its support.
+    """
+    for index in range(frame.first, frame.end):
+        child = children[U(index)]
+        for link in range(U(child.start), U(child.stop)):
+            sibling = children[U(links[link].child)]
+            if sibling.start == sibling.stop:
+                sibling.support *= links[link].support < sibling.support * share
+            elif links[link].support == sibling.support:
+                too_soon = block = 0
+                while block < frame.blocks and not too_soon:
+                    ends = load(tiles, sibling.cursor + block)
+                    too_soon = lanes_above(filled(LOST), ends) & ~lanes_above(ends, load(tiles, child.cursor + block))
+                    block += 1
+                sibling.support *= too_soon != 0
