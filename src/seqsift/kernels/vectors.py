@@ -32,7 +32,8 @@ def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any
     """The address of the vector that starts at `array[index]`."""
     array = context.make_array(array_type)(context, builder, array)
     if context.enable_boundscheck:
-        for element in (index, builder.add(index, _WORD(vector.count - 1))):
+        elements = vector.count * vector.element.width // array_type.dtype.bitwidth
+        for element in (index, builder.add(index, _WORD(elements - 1))):
             cgutils.do_boundscheck(context, builder, element, array.nitems)
     return builder.bitcast(builder.gep(array.data, [index]), vector.as_pointer())
 
@@ -191,14 +192,14 @@ def bit_of_each(_: Any, masks: Any, at: Any, bit: Any) -> Any:
     return types.int64(masks, types.int64, types.int64), emit
 
 
-def _word_test(operator: str) -> Any:
+def _word_test(operator: str, bits: int | None = None) -> Any:
     @intrinsic
     def test(_: Any, words: Any, at: Any, value: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            vector = ir.VectorType(ir.IntType(words.dtype.bitwidth), WORDS)
+            vector = ir.VectorType(ir.IntType(bits or words.dtype.bitwidth), WORDS)
             values = builder.load(_address(context, builder, words, args[0], args[1], vector), align=1)
-            bits = builder.icmp_signed(operator, values, _repeated(builder, args[2], vector))
-            return builder.zext(builder.bitcast(bits, ir.IntType(WORDS)), _WORD)
+            passed = builder.icmp_signed(operator, values, _repeated(builder, args[2], vector))
+            return builder.zext(builder.bitcast(passed, ir.IntType(WORDS)), _WORD)
 
         return types.int64(words, types.int64, types.int64), emit
 
@@ -207,6 +208,7 @@ def _word_test(operator: str) -> Any:
 
 # Called as (words, at, value): a bit for each of `words[at : at + 16]` that equals the value, or reaches it.
 words_equal, words_from = _word_test("=="), _word_test(">=")
+bytes_equal = _word_test("==", 8)  # the same for the 16 bytes from `words.flat[at]` on
 
 
 @intrinsic

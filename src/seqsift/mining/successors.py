@@ -10,7 +10,7 @@ from seqsift.kernels.search.table import LONGEST_LANE
 from seqsift.kernels.vectors import LANES, WORDS
 from seqsift.mining.patterns.threads import in_order
 
-_MOST_SUCCESSORS = 4 * LANES
+_MOST_SUCCESSORS = 255  # so that a byte can number them
 _LONGEST_WINDOW = 64  # on average. A mask costs its window's length, where rows read overlapping windows once.
 _SPARE_WORDS = 1 << 23  # masks may be wider than that while all of them are this small
 _SHORTEST_SEARCH = 3  # making the masks costs as much as finding the pairs
@@ -23,6 +23,7 @@ NO_SUCCESSORS = Successors(
     counts=np.empty(0, np.int32),
     lists=np.empty((0, 0), np.uint16),
     masks=np.empty((0, 0), np.int64),
+    near=0,
 )
 
 
@@ -54,7 +55,8 @@ def _in_suffixes(data: Data, ranks: Array, size: int, events: Array, occurrences
     is_limit[occurrences["limit"]] = True
     fill_suffix_masks(events, is_limit, masks)
     lists = np.tile(np.arange(size, dtype=np.uint16), (size, 1))
-    return Successors(ranks, np.pad(events.astype(np.uint16), (0, WORDS)), np.full(size, size, np.int32), lists, masks)
+    padded = np.pad(events.astype(np.uint16), (0, WORDS))
+    return Successors(ranks, padded, np.full(size, size, np.int32), lists, masks, near=0)
 
 
 def _in_windows(data: Data, goal: Goal, ranks: Array, items: Array, occurrences: Array, threads: int) -> Successors:
@@ -65,7 +67,7 @@ def _in_windows(data: Data, goal: Goal, ranks: Array, items: Array, occurrences:
     size, events = len(items), np.zeros(len(data.events) + WORDS, np.uint16)
     ranks.take(data.events, out=events[:-WORDS], mode="wrap")
     lists = np.empty((size, _MOST_SUCCESSORS), np.uint16)
-    successors = Successors(ranks, events, np.empty(size, np.int32), lists, NO_SUCCESSORS.masks)
+    successors = Successors(ranks, events, np.empty(size, np.int32), lists, NO_SUCCESSORS.masks, near=0)
     cuts = np.searchsorted(items["start"], np.linspace(items["start"][0], items["stop"][-1], threads + 1)[1:-1])
 
     def for_each_part(task: Callable[[Array], None]) -> None:
@@ -77,6 +79,9 @@ def _in_windows(data: Data, goal: Goal, ranks: Array, items: Array, occurrences:
         )
     )
     words = (int(successors.counts.max()) + LANES - 1) // LANES
-    successors = successors._replace(masks=np.empty((len(data.events), 1 + words), np.int64))
+    reach = int((data.windows["closes"] - np.arange(1, len(data.events) + 1, dtype=np.int32)).max())
+    head = 2 if 8 < reach <= WORDS else 1
+    masks = np.empty((len(data.events), head + words), np.int64)
+    successors = successors._replace(masks=masks, near=8 * head * (reach <= WORDS))
     for_each_part(lambda part: fill_masks(data.windows, part, occurrences, successors, np.zeros(size + 1, np.int64)))
     return successors

@@ -23,7 +23,7 @@ from seqsift.kernels.search.layout import (
     U,
     Where,
 )
-from seqsift.kernels.vectors import LANES, WORDS, fill_words, lowest_bit
+from seqsift.kernels.vectors import LANES, lowest_bit
 
 _SMALL_ALPHABET = 256
 
@@ -145,24 +145,24 @@ def _follow_successors(
 ) -> int:
     """List the children from the masks of the occurrences of a pattern. Returns their end, or -1 if out of room."""
     last, end, top, count = known.ranks[U(code)], frame.first, frame.occurrences_top, 0
+    supports = scratch.pool.marks
     for word in range((known.counts[last] + LANES - 1) // LANES):
         stacks.state[0].work += 2 * len(own) + 16
-        frequent = successors.count_masks(known.masks, word, own, scratch.masks, goal.min_support, scratch.supports)
-        while frequent and count >= 0:
+        frequent = successors.count_masks(known, word, own, scratch.masks, goal.min_support, supports)
+        while frequent:
             bit, frequent, child = lowest_bit(frequent), frequent & (frequent - 1), stacks.children[U(end)]
-            rank = known.lists[last, U(word * LANES + bit)]
-            if holding:
-                into = stacks.occurrences[top:]
+            rank, into = known.lists[last, U(word * LANES + bit)], stacks.occurrences[top:]
+            if holding and known.near:
+                count = successors.deliver_near(known, own, scratch.masks, word * LANES + bit, into)
+            elif holding:
                 count = successors.deliver_successor(
                     known.events, known.masks, own, scratch.masks, bit, rank, data.plain, into
                 )
-            child.code, child.support = stacks.children[U(stacks.frames[1].first + rank)].code, scratch.supports[U(bit)]
+            if count < 0:
+                return -1
+            child.code, child.support = stacks.children[U(stacks.frames[1].first + rank)].code, supports[U(bit)]
             child.start, child.stop = top, top + count
             end, top = end + 1, top + count
-        for block in range(0, LANES, WORDS):
-            fill_words(scratch.supports, block, 0)
-        if count < 0:
-            return -1
     stacks.state[0].work += 4 * (top - frame.occurrences_top)
     frame.occurrences_top = top
     return int(end)

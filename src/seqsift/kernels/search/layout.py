@@ -137,6 +137,7 @@ class Successors(NamedTuple):
     counts: Array  # [rank]: how many successors it has; -1 if too many
     lists: Array  # [rank]: its successors
     masks: Array  # [event]: its window, as `opens << 32 | closes`, and then its masks, all in a cache line or two
+    near: int  # if not 0, the window is instead so many bytes: for each next event, 1 + its index in the list, or 0
 
 
 class Root(NamedTuple):
