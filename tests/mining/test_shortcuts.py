@@ -12,26 +12,29 @@ from seqsift.mining.plan import Planner
 
 SHORT = ss.length(max=3)
 
-# items, sequences, steps, basket size, query, words of masks
+# items, sequences, steps, basket size, query, words of masks, bytes of a written-out window
 SHAPES = {
-    "long and narrow": (4, 12, (200, 400), 1, {"min_support": 12, "where": ss.length(max=5)}, 1),
-    "long, then short": (40, 30, (255, 290), 1, {"min_support": 22, "where": SHORT}, 1),
-    "long and wide": (200, 12, (450, 600), 1, {"min_support": 11, "where": SHORT}, 2),
-    "long, some dropped": (150, 12, (450, 600), 1, {"min_support": 8, "where": SHORT & ss.contains(140)}, 2),
-    "many successors": (150, 200, (30, 60), 1, {"min_support": 4, "within": ss.gap(max=3)}, 2),
-    "too many successors": (400, 300, (30, 60), 1, {"min_support": 2, "within": ss.gap(1, 5), "where": SHORT}, 4),
-    "wide windows": (6, 300, (20, 60), 1, {"min_support": 250, "within": ss.gap(2, 24)}, 1),
-    "sparse baskets": (900, 150, (10, 30), 4, {"min_support": 12}, 0),
-    "sparse baskets in a span": (900, 150, (10, 30), 4, {"min_support": 7, "within": ss.span(9) & ss.gap(min=1)}, 0),
-    "sparse, apart": (300, 150, (20, 50), 1, {"min_support": 12, "within": ss.gap(min=2)}, 0),
-    "many tiles": (30, 3000, (2, 14), 1, {"min_support": 30, "where": ss.length(min=3)}, 0),
-    "many starts": (12, 200, (30, 90), 1, {"min_support": 20, "within": ss.span(9), "where": ss.length(min=3)}, 0),
+    "long and narrow": (4, 12, (200, 400), 1, {"min_support": 12, "where": ss.length(max=5)}, 1, 0),
+    "long, then short": (40, 30, (255, 290), 1, {"min_support": 22, "where": SHORT}, 1, 0),
+    "long and wide": (200, 12, (450, 600), 1, {"min_support": 11, "where": SHORT}, 2, 0),
+    "long, some dropped": (150, 12, (450, 600), 1, {"min_support": 8, "where": SHORT & ss.contains(140)}, 2, 0),
+    "many successors": (150, 200, (30, 60), 1, {"min_support": 4, "within": ss.gap(max=3)}, 2, 8),
+    "too many successors": (400, 300, (30, 60), 1, {"min_support": 2, "within": ss.gap(1, 5), "where": SHORT}, 4, 8),
+    "windows of 9": (120, 200, (20, 50), 1, {"min_support": 9, "within": ss.gap(max=8)}, 2, 16),
+    "windows of 16": (6, 300, (20, 60), 1, {"min_support": 250, "within": ss.gap(3, 15)}, 1, 16),
+    "windows of 17": (6, 300, (20, 60), 1, {"min_support": 265, "within": ss.gap(3, 16)}, 1, 0),
+    "wide windows": (6, 300, (20, 60), 1, {"min_support": 250, "within": ss.gap(2, 24)}, 1, 0),
+    "sparse baskets": (900, 150, (10, 30), 4, {"min_support": 12}, 0, 0),
+    "sparse baskets in a span": (900, 150, (10, 30), 4, {"min_support": 7, "within": ss.span(9) & ss.gap(min=1)}, 0, 0),
+    "sparse, apart": (300, 150, (20, 50), 1, {"min_support": 12, "within": ss.gap(min=2)}, 0, 0),
+    "many tiles": (30, 3000, (2, 14), 1, {"min_support": 30, "where": ss.length(min=3)}, 0, 0),
+    "many starts": (12, 200, (30, 90), 1, {"min_support": 20, "within": ss.span(9), "where": ss.length(min=3)}, 0, 0),
 }
 
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_shortcuts_change_no_answer(shape, monkeypatch):
-    items, sequences, steps, basket, query, words = SHAPES[shape]
+    items, sequences, steps, basket, query, words, near = SHAPES[shape]
     rng, weights = random.Random(shape), [1 / (rank + 4) for rank in range(items)]
     db = ss.Sequences(
         [rng.choices(range(items), weights, k=rng.randint(1, basket)) for _ in range(rng.randint(*steps))]
@@ -46,7 +49,7 @@ def test_shortcuts_change_no_answer(shape, monkeypatch):
     monkeypatch.setattr(searcher, "_FIRST_STACK_SIZE", 4)  # so that every stack grows, also while work is shared
     monkeypatch.setattr(opening, "find_successors", note_successors)
     quick = [ss.mine(db, keep=keep, threads=4, **query) for keep in KEEPS]
-    assert made[0].masks[:, 1:].shape[1] == words
+    assert (made[0].masks[:, max(near // 8, 1) :].shape[1], made[0].near) == (words, near)
     monkeypatch.setattr(opening, "find_successors", lambda *_: successors.NO_SUCCESSORS)
     monkeypatch.setattr(Planner, "goal", lambda *arguments: goal(*arguments)._replace(tabling=False))
     assert quick == [ss.mine(db, keep=keep, threads=1, **query) for keep in KEEPS]

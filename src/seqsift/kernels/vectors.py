@@ -47,12 +47,6 @@ def _repeated(builder: Any, value: Any, vector: Any) -> Any:
     return builder.shuffle_vector(single, single, ir.VectorType(_INT, vector.count)(None))
 
 
-def _reduced(builder: Any, operation: str, wide: Any) -> Any:
-    name = f"llvm.vector.reduce.{operation}.v{LANES}i32"
-    reduce = cgutils.get_or_insert_function(builder.module, ir.FunctionType(_INT, [_WIDE]), name)
-    return builder.zext(builder.call(reduce, [wide]), _WORD)
-
-
 @intrinsic
 def load(_: Any, tiles: Any, tile: Any) -> Any:
     """The signed bytes `tiles[64 * tile : 64 * (tile + 1)]` as a vector."""
@@ -135,26 +129,32 @@ def tally_above(_: Any, values: Any, floors: Any, tallies: Any) -> Any:
     return _vector(_vector, _vector, _vector), emit
 
 
+def _reduction(operation: str, lanes: Any) -> Any:
+    @intrinsic
+    def reduce(_: Any, vector: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            name = f"llvm.vector.reduce.{operation}.v{LANES}{lanes.element}"
+            function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(lanes.element, [lanes]), name)
+            return builder.zext(builder.call(function, [builder.zext(args[0], lanes)]), _WORD)
+
+        return types.int64(_vector), emit
+
+    return reduce
+
+
+# The sum and the XOR of a vector's lanes, taken as unsigned.
+lane_sum, lane_xor = _reduction("add", _WIDE), _reduction("xor", _BYTES)
+
+
 @intrinsic
-def lane_sum(_: Any, tallies: Any) -> Any:
-    """The sum of the lanes, taken as unsigned."""
+def xor_above(_: Any, values: Any, floors: Any, keys: Any, hashes: Any) -> Any:
+    """The hashes, XORed with the keys in each lane where the value is above the floor."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _reduced(builder, "add", builder.zext(args[0], _WIDE))
+        above = builder.sext(builder.icmp_signed(">", args[0], args[1]), _BYTES)
+        return builder.xor(args[3], builder.and_(above, args[2]))
 
-    return types.int64(_vector), emit
-
-
-@intrinsic
-def xor_above(_: Any, values: Any, floors: Any, keys: Any, at: Any) -> Any:
-    """The XOR of those of the 32-bit `keys[at : at + 64]` in whose lanes the value is above the floor."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        every = builder.load(_address(context, builder, keys, args[2], args[3], _WIDE), align=4)
-        chosen = builder.select(builder.icmp_signed(">", args[0], args[1]), every, _WIDE(None))
-        return _reduced(builder, "xor", chosen)
-
-    return types.int64(_vector, _vector, keys, types.int64), emit
+    return _vector(_vector, _vector, _vector, _vector), emit
 
 
 @intrinsic

@@ -7,7 +7,7 @@ import numpy as np
 from seqsift.constraints.taxonomy import FLAT
 from seqsift.constraints.within import Gap
 from seqsift.data.sequences import Sequences
-from seqsift.kernels.search.layout import PRUNE_NOTHING, PRUNE_TO_LARGER, PRUNE_TO_SMALLER, Array, Goal
+from seqsift.kernels.search.layout import KEY_BYTES, PRUNE_NOTHING, PRUNE_TO_LARGER, PRUNE_TO_SMALLER, Array, Goal
 from seqsift.kernels.search.scoring import Scorer, with_own_room
 from seqsift.mining.attributes import AttributeTests, with_room
 from seqsift.mining.encoding import Encoding
@@ -70,7 +70,7 @@ class Planner:
         searched = encoding.only(usable)
         data = searched.data(within, self._attributes.windows)
         # In plain data, support and containment decide what is kept, so a clash of tags costs only a comparison.
-        bits = 32 if data.plain and not self._attributes else 64
+        bits = 8 * KEY_BYTES if data.plain and not self._attributes else 64
         return Problem(
             data=data,
             where=self._lowering.bundle,

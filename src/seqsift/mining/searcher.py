@@ -83,7 +83,7 @@ class Searcher:
             tiles=_empty_tiles(_FIRST_STACK_SIZE // 4),
             earlier=np.empty(_FIRST_STACK_SIZE // 4, np.int32),
             lane_sequences=np.empty(stretches + LANES, np.int32),
-            lane_keys=np.empty(stretches + LANES, np.uint32),
+            lane_keys=_empty_tiles(layout.KEY_BYTES * (stretches // LANES + 1)),
             last_lanes=np.empty(stretches // LANES + 1 if data.spanned else 0, np.int64),
         )
         self._scratch = Scratch(
@@ -229,7 +229,7 @@ class Searcher:
         for name, size in used.items():
             self._reserve(name, size)
         used |= {"frames": depth + 1, "path": depth, "memory": depth, "tiles": tiles * LANES}
-        used |= {"lane_sequences": blocks * LANES, "lane_keys": blocks * LANES, "last_lanes": blocks}
+        used |= {"lane_sequences": blocks * LANES, "lane_keys": layout.KEY_BYTES * blocks * LANES, "last_lanes": blocks}
         used |= {"windows": used["events"]}
         for name, size in used.items():
             _as_bytes(getattr(self.stacks, name)[:size])[:] = _as_bytes(getattr(source.stacks, name)[:size])

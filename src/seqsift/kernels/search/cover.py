@@ -1,8 +1,8 @@
 """The sequences that support a pattern on the stack."""
 
 from seqsift.kernels.compiler import inlined
-from seqsift.kernels.search.layout import TABLE, Array, Data, Root, Stacks, U
-from seqsift.kernels.vectors import LANES, bit_count, lanes_above, load, lowest_bit, xor_above
+from seqsift.kernels.search.layout import KEY_BYTES, TABLE, Array, Data, Root, Stacks, U
+from seqsift.kernels.vectors import LANES, bit_count, filled, lane_xor, lanes_above, load, lowest_bit, xor_above
 
 _RUN, _TOP_BIT = 8, -1 << 63
 
@@ -37,15 +37,28 @@ def list_cover(root: Root, stacks: Stacks, length: int, cover: Array) -> int:
 
 
 @inlined
+def lay_out_keys(keys: Array, stacks: Stacks, lanes: int) -> None:
+    """Give each block of a plain table a tile for each byte of its sequences' keys."""
+    for lane in range(lanes):
+        key, first = keys[U(stacks.lane_sequences[U(lane)])], (lane >> 6) * KEY_BYTES * LANES + (lane & 63)
+        for byte in range(KEY_BYTES):
+            stacks.lane_keys[U(first + byte * LANES)] = key >> 8 * byte
+
+
+@inlined
 def tag_cover(data: Data, root: Root, stacks: Stacks, length: int, cover: Array, support: int, listed: bool) -> int:
     """A hash of the sequences that support `path[:length]`: the XOR of their keys. `cover` has them if `listed`."""
     frame, tag = stacks.frames[U(length)], 0
     if frame.kind == TABLE and data.plain:
-        column = stacks.children[U(frame.current)].column
+        column, keys = stacks.children[U(frame.current)].column, stacks.lane_keys
+        first = second = third = fourth = filled(0)
         for block in range(frame.blocks):
             lasts, cursor = load(stacks.tiles, column + block), load(stacks.tiles, frame.cursor + block)
-            tag ^= xor_above(lasts, cursor, stacks.lane_keys, block * LANES)
-        return tag
+            first = xor_above(lasts, cursor, load(keys, KEY_BYTES * block), first)
+            second = xor_above(lasts, cursor, load(keys, KEY_BYTES * block + 1), second)
+            third = xor_above(lasts, cursor, load(keys, KEY_BYTES * block + 2), third)
+            fourth = xor_above(lasts, cursor, load(keys, KEY_BYTES * block + 3), fourth)
+        return int(lane_xor(first) | lane_xor(second) << 8 | lane_xor(third) << 16 | lane_xor(fourth) << 24)
     if not listed:
         list_cover(root, stacks, length, cover)
     for index in range(U(support)):

@@ -2,6 +2,7 @@
 
 from seqsift.kernels.compiler import inlined, subroutine
 from seqsift.kernels.search import rows, table
+from seqsift.kernels.search.cover import lay_out_keys
 from seqsift.kernels.search.layout import (
     EVENTS_FULL,
     OCCURRENCES_FULL,
@@ -75,8 +76,8 @@ def hold_children(
     if lanes > 0 and (longest <= table.LONGEST_LANE or table.fits_lanes(pool, size)):
         for lane in range(lanes):
             stacks.lane_sequences[lane] = lane_stretches[lane].sequence
-        for lane in range(lanes * (len(keys) > 0 and data.plain)):
-            stacks.lane_keys[lane] = keys[U(stacks.lane_sequences[lane])]
+        if len(keys) and data.plain:
+            lay_out_keys(keys, stacks, lanes)
         frame.kind, frame.cursor, frame.blocks = TABLE, 0, (lanes + LANES - 1) // LANES
         frame.tiles_top = table.fill_table(pool, size, frame.blocks, children, stacks.tiles, stacks.earlier)
         state.wanted = max(len(stacks.earlier) + 1, 2 * width * frame.blocks)

@@ -17,6 +17,8 @@ U: Any = np.uint64
 
 NEVER = 1 << 40  # a distance, in items, that no pattern covers
 
+KEY_BYTES = 4
+
 # Why the loop returned. The last five name the stack that must grow to `state.wanted` first.
 DONE, PAUSED, OUTPUT_FULL, CHILDREN_FULL, LINKS_FULL, OCCURRENCES_FULL, EVENTS_FULL, TILES_FULL = range(8)
 READY = DONE
@@ -146,7 +148,9 @@ class Root(NamedTuple):
     events: Array
     occurrences: Array
     successors: Successors
-    keys: Array  # a random number for each sequence, if solutions are tagged; of 32 bits if there can be a plain table
+    keys: (
+        Array  # a random number for each sequence, if solutions are tagged; of KEY_BYTES if there can be a plain table
+    )
 
 
 class Stacks(NamedTuple):

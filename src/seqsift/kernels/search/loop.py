@@ -59,8 +59,8 @@ def search(
 ) -> int:
     """Go on until the search is done, something is full, `budget` work is spent or `interrupt` is raised.
 
-    It pauses only just after extending a pattern, so each call makes progress. A `finder` applies bounds on attributes and a
-    `scorer` those on labels. Without them, their code is not compiled.
+    It pauses only just after extending a pattern, so each call makes progress. A `finder` applies bounds on
+    attributes and a `scorer` those on labels. Without them, their code is not compiled.
     """
     state, frames, children, path = stacks.state[0], stacks.frames, stacks.children, stacks.path
     pause = state.work + budget
