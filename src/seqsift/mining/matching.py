@@ -5,12 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from seqsift.constraints import Within
 from seqsift.constraints.arguments import as_steps
-from seqsift.data.events import offsets_of
 from seqsift.data.sequences import as_sequences
 from seqsift.errors import SeqsiftError
 from seqsift.mining.api import Database
@@ -116,12 +114,8 @@ def as_patterns(patterns: Iterable[Any]) -> Patterns:
         return patterns
     if hasattr(patterns, "columns") or hasattr(patterns, "to_polars"):  # its columns or rows would pass for steps
         raise SeqsiftError(f"Expected Patterns or lists of steps, not a {type(patterns).__name__}.")
-    listed = [pattern.steps if isinstance(pattern, Pattern) else as_steps(pattern) for pattern in patterns]
-    vocabulary = sorted({item for steps in listed for step in steps for item in step})
-    code_of, size = {item: code for code, item in enumerate(vocabulary)}, len(vocabulary)
-    codes = [code_of[item] + size * (item != step[0]) for steps in listed for step in steps for item in step]
-    offsets = offsets_of([sum(map(len, steps)) for steps in listed])
-    return Patterns.from_arrays(codes, offsets, np.zeros(len(listed)), tuple(vocabulary), 0)
+    listed = (pattern.steps if isinstance(pattern, Pattern) else as_steps(pattern) for pattern in patterns)
+    return Patterns.in_order([Pattern(steps, 0) for steps in listed], 0)
 
 
 def mined_with(patterns: object) -> dict[str, Any]:

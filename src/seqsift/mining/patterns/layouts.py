@@ -10,9 +10,10 @@ from functools import cache, lru_cache
 
 import numpy as np
 
+from seqsift.data.events import offsets_of
 from seqsift.kernels.text import BLOCK, Pieces, write_lines
 from seqsift.mining.patterns.pattern import item_text
-from seqsift.mining.patterns.runs import Runs, running_total
+from seqsift.mining.patterns.runs import Runs
 from seqsift.mining.patterns.threads import in_order
 
 _BATCH_BYTES = 8 << 20  # at most; patterns of the usual short items fill a fraction of it
@@ -68,7 +69,7 @@ class Layout:
 
 def _pieces(texts: Sequence[bytes]) -> Pieces:
     data = np.frombuffer(b"".join([*texts, bytes(BLOCK)]), np.uint8)
-    return Pieces(data, running_total(np.fromiter(map(len, texts), np.int64, len(texts))))
+    return Pieces(data, offsets_of(np.fromiter(map(len, texts), np.int64, len(texts))))
 
 
 def bare(vocabulary: Sequence[str]) -> Layout:

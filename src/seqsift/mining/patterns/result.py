@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from seqsift.constraints.arguments import as_steps
+from seqsift.data.events import offsets_of
 from seqsift.data.forks import with_polars
 from seqsift.errors import counted
 from seqsift.mining.patterns.layouts import bare, table
 from seqsift.mining.patterns.pattern import Pattern
-from seqsift.mining.patterns.runs import Runs, code_type, running_total
+from seqsift.mining.patterns.runs import Runs, code_type
 from seqsift.mining.patterns.sorting import Chunk, sort_chunks
 from seqsift.mining.patterns.threads import thread_count
 from seqsift.mining.patterns.writing import figures, whole_frame, write_runs
@@ -81,6 +82,11 @@ class Patterns(Showable):
         """Patterns in the usual order, from pairs of steps and support."""
         patterns = [Pattern(as_steps(steps), support) for steps, support in pairs]
         patterns.sort(key=lambda pattern: (-pattern.support, pattern.length, pattern.steps))
+        return cls.in_order(patterns, sequence_count)
+
+    @classmethod
+    def in_order(cls, patterns: Sequence[Pattern], sequence_count: int) -> Patterns:
+        """Patterns in the given order, from objects."""
         vocabulary = tuple(sorted({item for pattern in patterns for step in pattern.steps for item in step}))
         code_of = {item: code for code, item in enumerate(vocabulary)}
         codes = [
@@ -89,7 +95,7 @@ class Patterns(Showable):
             for step in pattern.steps
             for place, item in enumerate(step)
         ]
-        offsets = running_total(np.array([pattern.length for pattern in patterns], np.int64))
+        offsets = offsets_of(np.array([pattern.length for pattern in patterns], np.int64))
         return cls.from_arrays(codes, offsets, [pattern.support for pattern in patterns], vocabulary, sequence_count)
 
     @property
@@ -115,7 +121,7 @@ class Patterns(Showable):
     @property
     def offsets(self) -> NDArray[np.int64]:
         """Pattern i is codes[offsets[i]:offsets[i + 1]]."""
-        return running_total(self.lengths)
+        return offsets_of(self.lengths)
 
     def __len__(self) -> int:
         return len(self._runs) if self._size is None else self._size

@@ -10,14 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from seqsift.data.events import offsets_of
+
 
 def code_type(item_count: int) -> type[np.unsignedinteger]:
     return np.uint16 if 2 * item_count <= 1 << 16 else np.uint32
-
-
-def running_total(sizes: NDArray[np.int64]) -> NDArray[np.int64]:
-    """Where each of several consecutive stretches starts, and then where the last one ends."""
-    return np.concatenate([[0], np.cumsum(sizes)])
 
 
 class Runs:
@@ -40,11 +37,11 @@ class Runs:
 
     @cached_property
     def _first_patterns(self) -> NDArray[np.int64]:
-        return running_total(self.counts)
+        return offsets_of(self.counts)
 
     @cached_property
     def _first_codes(self) -> NDArray[np.int64]:
-        return running_total(self.counts * self.lengths)
+        return offsets_of(self.counts * self.lengths)
 
     def __len__(self) -> int:
         return int(self._first_patterns[-1])
@@ -71,7 +68,7 @@ class Runs:
     def take(self, indices: NDArray[np.int64]) -> Runs:
         runs, starts = self._locate(indices)
         lengths = self.lengths[runs]
-        offsets = running_total(lengths)
+        offsets = offsets_of(lengths)
         sources = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
         return Runs.of(self.codes[sources], self.supports[runs], lengths)
 

@@ -6,8 +6,9 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from seqsift.data.events import offsets_of
 from seqsift.kernels.sorting import count_buckets, fill_buckets, measure_depths
-from seqsift.mining.patterns.runs import Runs, code_type, running_total
+from seqsift.mining.patterns.runs import Runs, code_type
 from seqsift.mining.patterns.threads import in_order
 
 Chunk = NDArray[np.uint32]
@@ -34,7 +35,7 @@ def sort_chunks(chunks: Sequence[Chunk], item_count: int, threads: int) -> Runs:
     # Each support that occurs gets a bucket for every depth from 0 to its deepest; the highest support comes first.
     supports = np.flatnonzero(deepest)[::-1]
     widths = deepest[supports].astype(np.int64) + 1
-    firsts = running_total(widths)
+    firsts = offsets_of(widths)
     first_bucket = np.zeros(highest + 1, np.uint64)
     first_bucket[supports] = firsts[:-1]
     bucket_supports = np.repeat(supports, widths)
@@ -45,7 +46,7 @@ def sort_chunks(chunks: Sequence[Chunk], item_count: int, threads: int) -> Runs:
     sizes = tallies.astype(np.int64) * (bucket_supports > 0)
 
     # Inside a bucket the parts follow each other, which keeps the sort stable.
-    starts = running_total((sizes * bucket_lengths).T.ravel())
+    starts = offsets_of((sizes * bucket_lengths).T.ravel())
     cursors = starts[:-1].reshape(-1, len(parts)).T.astype(np.uint64, order="C")
     codes = np.empty(starts[-1], code_type(item_count))
     paths = np.zeros((len(parts), int(deepest.max()) + 64), np.uint32)  # spaced, so that threads share no cache line
@@ -57,7 +58,7 @@ def sort_chunks(chunks: Sequence[Chunk], item_count: int, threads: int) -> Runs:
 
 def _split(chunks: Sequence[Chunk], threads: int) -> list[Sequence[Chunk]]:
     """Consecutive groups of chunks with about equal numbers of rows."""
-    rows = running_total(np.array([len(chunk) for chunk in chunks], np.int64))
+    rows = offsets_of(np.array([len(chunk) for chunk in chunks], np.int64))
     count = max(1, min(threads, int(rows[-1]) // _ROWS_PER_THREAD))
     cuts = np.searchsorted(rows, np.linspace(0, rows[-1], count + 1))
     return [chunks[start:stop] for start, stop in pairwise(cuts)]
