@@ -29,10 +29,8 @@ class Match(NamedTuple):
     senses: dict[str, tuple[str, ...]]
 
 
-class _Entry(NamedTuple):
-    spellings: tuple[str | None, ...]  # for each token, its exact form, or None if case does not matter
-    kind: str
-    name: str
+# A term, whether all its case matters, its class and its name. Few terms ever match, so the rest is worked out then.
+_Entry: TypeAlias = tuple[str, bool, str, str]
 
 
 class Dictionaries:
@@ -60,13 +58,12 @@ class Dictionaries:
             self.samples[kind] = added[:3]
 
     def _add(self, term: str, kind: str, name: str, exact: bool) -> bool:
-        tokens = [_normal(token) for token in _TOKEN.findall(term) if token]
+        keys = tuple(map(str.casefold, tokens := _tokens(term)))
         if not any(map(str.isalnum, tokens)):
             return False
-        keys = tuple(map(str.casefold, tokens))
-        entry = _Entry(tuple(tokens) if exact else _spellings(term, tokens), kind, name)
-        self._entries.setdefault(keys, []).append(entry)
-        self._beginnings.update(keys[:size] for size in range(1, len(keys)))
+        self._entries.setdefault(keys, []).append((term, exact, kind, name))
+        for size in range(1, len(keys)):
+            self._beginnings.add(keys[:size])
         return True
 
     def matches(self, text: str) -> list[Match]:
@@ -94,10 +91,11 @@ class Dictionaries:
         entries = self._entries.get(keys, [])
         if not entries and len(keys[-1]) > 4 and keys[-1][-1] == "s":  # the plural of a word, but not of a symbol
             singular = self._entries.get((*keys[:-1], keys[-1][:-1]), [])
-            entries = [entry for entry in singular if entry.spellings[-1] is None]
+            entries = [entry for entry in singular if _spellings(*entry[:2])[-1] is None]
         senses: dict[str, tuple[str, ...]] = {}
-        for spellings, kind, name in entries:
-            if all(exact in (None, _normal(token[1])) for exact, token in zip(spellings, tokens, strict=True)):
+        for term, exact, kind, name in entries:
+            pairs = zip(_spellings(term, exact), tokens, strict=True)
+            if all(spelling in (None, _normal(token[1])) for spelling, token in pairs):
                 senses[kind] = tuple(dict.fromkeys([*senses.get(kind, ()), name]))
         return senses
 
@@ -117,12 +115,20 @@ def _named_terms(terms: Terms, kind: str, encoding: str | None) -> Iterator[tupl
                 raise SeqsiftError(f"A term of {kind} is text, or a pair of text and its name, not {entry!r}.")
 
 
-def _spellings(term: str, tokens: list[str]) -> tuple[str | None, ...]:
-    """Symbols and abbreviations keep their case, and words do not.
+def _tokens(term: str) -> list[str]:
+    return [_normal(token) for token in _TOKEN.findall(term) if token]
 
-    >>> [_spellings(term, term.split()) for term in ["SET", "C9orf72", "Kuru", "MEN type I", "CYSTIC FIBROSIS"]]
+
+@lru_cache(1 << 14)
+def _spellings(term: str, exact: bool) -> tuple[str | None, ...]:
+    """Each token's exact form, or None if case does not matter. Symbols and abbreviations keep theirs; words do not.
+
+    >>> [_spellings(term, False) for term in ["SET", "C9orf72", "Kuru", "MEN type I", "CYSTIC FIBROSIS"]]
     [('SET',), ('C9orf72',), (None,), ('MEN', None, None), (None, None)]
     """
+    tokens = _tokens(term)
+    if exact:
+        return tuple(tokens)
     if _ORDINARY_WORD.search(term) or term.islower():
         return tuple(token if token[1:] != token[1:].lower() else None for token in tokens)
     shouted = any(token.isalpha() and len(token) >= (5 if " " in term else 11) for token in tokens)
