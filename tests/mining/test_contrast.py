@@ -3,6 +3,7 @@ import random
 from collections import Counter
 from fractions import Fraction
 from pathlib import Path
+from types import SimpleNamespace
 
 import naive
 import numpy as np
@@ -152,6 +153,25 @@ def test_trying_short_patterns_changes_no_answer(keep, monkeypatch):
         found = ss.contrast(db, labels=labels, **query, allow_unknown=True, p_values=False)
         assert list(found.patterns) == [row[0] for row in naive_contrast(db, labels, "chi2", **query)[0]]
     assert any(bars)
+
+
+@pytest.mark.parametrize("keep", ["all", "closed", "generators"])
+def test_a_stopped_search_gives_the_short_patterns_that_raised_its_bar(keep, monkeypatch):
+    def stop_after_short_patterns(run, goal):
+        if run._next_try < math.inf:
+            run._try_short_patterns(run._deadline)
+            run._deadline = 0
+            return SimpleNamespace(finished=False, chunks=lambda *_: (chunk for chunk in ()))
+        return begin(run, goal)
+
+    begin = ContrastRun._begin
+    monkeypatch.setattr(ContrastRun, "_begin", stop_after_short_patterns)
+    db, labels = [list("axyz")] * 4 + [list("abbab"), list("baaxb")] * 4, list("nnnn" + "y" * 8)
+    query = {"min_support": 1, "top_k": 4, "keep": keep, "where": ss.length(max=4)}
+    found = ss.contrast(db, labels=labels, **query, time_limit=600, p_values=False)
+    expected = naive_contrast(ss.Sequences(db), labels, "chi2", **query)[0]
+    assert not found.complete
+    assert list(found.patterns) == [row[0] for row in expected]
 
 
 def test_a_long_search_with_no_minimum_support_says_why_once(monkeypatch, caplog):

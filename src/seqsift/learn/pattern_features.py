@@ -16,6 +16,7 @@ from seqsift.learn.labels import Labels
 from seqsift.learn.selection import best_in_order
 from seqsift.mining.api import mine
 from seqsift.mining.contrast_mining import contrast
+from seqsift.mining.encoding import Lists
 from seqsift.mining.labels import Measure
 from seqsift.mining.matcher import Parents
 from seqsift.mining.matching import cover
@@ -107,7 +108,8 @@ class PatternFeatures(Features, auto_wrap_output_keys=None):  # type: ignore[cal
         least, measure = self._least(labels), self._measure(labels)
         if len(least) > 1 and (limit is None or self.keep != "all"):  # what is kept differs from class to class
             found = [mine(db.take(labels.codes == code), count, **options) for code, count in enumerate(least.tolist())]
-            patterns = _distinct(_joined(found, np.zeros(sum(map(len, found))), len(db)))
+            patterns = _joined(found, np.zeros(sum(map(len, found))), len(db))
+            patterns = patterns[Lists(patterns.codes, patterns.offsets).distinct()]
             return patterns, labels.count(self._cover(db, patterns))
         # The search has one threshold, the lowest. Where too many of its best are frequent in no class, it must go on.
         options["top_k"], lowest = limit, int(least.min())
@@ -182,14 +184,3 @@ def _joined(results: list[Patterns], supports: NDArray[Any], sequence_count: int
     codes = np.concatenate([patterns.codes for patterns in results])
     offsets = offsets_of(np.concatenate([patterns.lengths for patterns in results]))
     return Patterns.from_arrays(codes, offsets, supports, results[0].vocabulary, sequence_count)
-
-
-def _distinct(patterns: Patterns) -> Patterns:
-    """Each pattern once, the shorter first."""
-    codes, offsets, lengths = patterns.codes, patterns.offsets, patterns.lengths
-    firsts = [np.empty(0, np.intp)]
-    for size in np.unique(lengths):
-        members = np.flatnonzero(lengths == size)
-        rows = codes[offsets[members, None] + np.arange(size)].astype(">u4")  # big-endian bytes sort as numbers do
-        firsts.append(members[np.unique(rows.view(f"V{4 * size}").ravel(), return_index=True)[1]])
-    return patterns[np.concatenate(firsts)]

@@ -2,14 +2,17 @@
 
 import math
 import time
-from collections import deque
 from dataclasses import replace
 
 import numpy as np
 
 from seqsift.constraints import Where, length
+from seqsift.data.events import offsets_of
 from seqsift.data.sequences import Sequences
 from seqsift.kernels.search.scoring import Scorer, least_support
+from seqsift.kernels.subsumption import spell
+from seqsift.mining.encoding import Lists
+from seqsift.mining.keep import keep_only
 from seqsift.mining.patterns import Patterns
 from seqsift.mining.query import Query
 from seqsift.mining.run import DESCENT, Pass, Run
@@ -24,21 +27,22 @@ class ContrastRun(Run):
     def __init__(self, db: Sequences, query: Query, scorer: Scorer) -> None:
         super().__init__(db, replace(query, min_support=max(query.min_support, int(scorer.least.sum()))), scorer)
         self._began, self._next_try, self._short_length = 0.0, math.inf, 1
+        self._is_holding = self.planner.rises and self._deadline < math.inf
+        self._held: list[Chunk] = []  # under a time limit, what every pass and short search found above the bar
 
     def patterns(self) -> Patterns:
         if not self.planner.rises:
             return self._collect(self.query.min_support)
         # Passes at high supports are quick, and the bar that they leave spares the later ones most of their work.
-        threshold, descent, fullest = self._highest_support(), DESCENT, self._as_patterns([], 0)
+        threshold, descent, self._held = self._highest_support(), DESCENT, []
         self._began, self._next_try, self._short_length = time.monotonic(), _FIRST_TRY, 1
         while True:
             threshold = max(self._least_support(), int(threshold * descent))
             found = self._collect(threshold)
             if not self.complete:
-                return max(fullest, found, key=len)
+                return self._best_so_far()
             if self._least_support() >= threshold:
                 return found
-            fullest = max(found, fullest, key=lambda patterns: min(len(patterns), self.query.top_k or 0))
             # Once the best patterns prove rarer than a slow pass, more passes would only repeat the last one's work.
             descent = 0 if self._short_length > 1 and len(found) < (self.query.top_k or 0) else DESCENT
 
@@ -60,14 +64,38 @@ class ContrastRun(Run):
             query = replace(self.query, where=where, progress=None, time_limit=seconds)
             short = ContrastRun(self.planner.db, query, self.planner.scorer)
             short.bar = self.bar
-            deque(short._search(short._least_support(), storing=True), maxlen=0)
+            chunks = [chunk for chunk in short._search(short._least_support(), storing=True) if self._is_holding]
             self.bar, self._short_length = short.bar, self._short_length + short.complete
+            self._hold(chunks)
+
+    def _hold(self, chunks: list[Chunk]) -> None:
+        if self._is_holding:
+            self._held = [chunk for chunk in self._held + chunks if chunk.rows[chunk.ranks >= self.bar, 2].any()]
+
+    def _best_so_far(self) -> Patterns:
+        """The pass that was stopped may not have come to the patterns that raised its bar, so all are pooled."""
+        chunks, self._held, path = self._held, [], np.empty(self._encoding.longest, np.uint32)
+        if not chunks:
+            return self._as_patterns([], 0)
+        rows = [np.flatnonzero((chunk.rows[:, 2] > 0) & (chunk.ranks >= self.bar)) for chunk in chunks]
+        offsets = offsets_of(np.concatenate([chunk.rows[own, 0] for chunk, own in zip(chunks, rows, strict=True)]))
+        codes, firsts = np.empty(offsets[-1], np.uint32), offsets_of(list(map(len, rows)))
+        for chunk, own, first in zip(chunks, rows, firsts, strict=False):
+            spell(chunk.rows, own, path, codes[offsets[first] :])
+        is_copy = np.ones(firsts[-1], bool)
+        is_copy[Lists(codes, offsets).distinct()] = False
+        for chunk, own, copies in zip(chunks, rows, np.split(is_copy, firsts[1:-1]), strict=True):
+            chunk.rows[own[copies], 2] = chunk.rows[chunk.ranks < self.bar, 2] = 0
+        if self.query.keep != "all":
+            keep_only(chunks, self.query.keep, self._encoding, self.query.threads, self._deadline)
+        return self._as_patterns(chunks, 0)
 
     def _least_support(self) -> int:
         assert self.planner.scorer is not None
         return max(self.query.min_support, least_support(self.planner.scorer, self.bar))
 
     def _as_patterns(self, chunks: list[Chunk], size: int) -> Patterns:
+        self._hold(chunks)
         for chunk in chunks:
             chunk.rows[chunk.ranks < self.bar, 2] = 0
         return super()._as_patterns(chunks, sum(int(np.count_nonzero(chunk.rows[:, 2])) for chunk in chunks))

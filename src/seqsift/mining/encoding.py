@@ -40,6 +40,16 @@ class Lists:
         owners = np.repeat(np.arange(len(rows)), lengths)
         return self.values[(self.offsets[rows] - offsets_of(lengths)[:-1])[owners] + np.arange(len(owners))], owners
 
+    def distinct(self) -> NDArray[np.intp]:
+        """The index of each distinct row's first copy, by length and then by values. No row may be empty."""
+        lengths, firsts = np.diff(self.offsets), [np.empty(0, np.intp)]
+        for size in np.unique(lengths):
+            members = np.flatnonzero(lengths == size)
+            rows = self.values[self.offsets[members, None] + np.arange(size)]
+            keys = rows.astype(">u4").view(f"V{4 * size}").ravel()  # big-endian bytes sort as numbers do
+            firsts.append(members[np.unique(keys, return_index=True)[1]])
+        return np.concatenate(firsts)
+
 
 @dataclass(frozen=True)
 class Encoding:
