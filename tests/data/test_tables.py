@@ -358,3 +358,7 @@ def test_tokens_are_split_at_any_space(read, shown):
     assert shown(read("a.csv", 'label,tokens\nx,"a\u00a0 b\n\tc"\ny,\nx,a a\n')) == ["a b c", "", "a a"]
     with pytest.raises(SeqsiftError, match="missing item"):
         Sequences.from_frame(pl.DataFrame({"tokens": [["a", None], ["b"]]}))
+
+
+def test_a_line_inside_a_quoted_cell_is_no_footer(read, shown):
+    assert shown(read("a.csv", 'id,sequence\n1,"a\n2\nb"\n2,\n')) == ["a 2 b", ""]

@@ -41,6 +41,10 @@ def test_any_other_fence_is_refused(read, format, fenced):
         read("data.dat", fenced.format(SAMPLES[format][0]))
 
 
+def test_a_line_of_items_is_no_fence(read, shown):
+    assert shown(read("a.txt", "~~~ a b\nc\n~~~\n")) == ["~~~ a b", "c", "~~~"]
+
+
 def test_a_fence_around_xml_is_refused(read):
     with pytest.raises(SeqsiftError, match="XML is in a Markdown fence"):
         read("data.dat", f"```xml\n{SAMPLES['xes'][0]}\n```\n")

@@ -2,7 +2,7 @@
 
 import re
 
-_OPENING = re.compile(rb"\s*?^[ \t]*(?P<line>(?P<fence>`{3,}|~{3,})[\w .+-]*)\r?$", re.MULTILINE)
+_OPENING = re.compile(rb"\s*?^[ \t]*(?P<line>(?P<fence>`{3,}|~{3,}) *[\w.+-]* *)\r?$", re.MULTILINE)
 _LINE = re.compile(rb"^ {0,3}`{3,}[\w+-]*[ \t]*\r?$", re.MULTILINE)
 
 

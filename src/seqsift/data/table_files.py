@@ -51,7 +51,10 @@ def read_csv(source: Source, options: Options) -> Table:
         return f"line {layout.title_lines + row + inner_breaks + 1}"
 
     def undivided() -> set[str]:
-        return {line.strip(' \t\r"') for line in source.text.decode().split("\n") if layout.delimiter not in line}
+        text = source.text.decode()
+        if quote:  # a line inside a quoted cell is not a row
+            text = re.sub(r'"[^"]*"', lambda cell: cell[0].replace("\n", layout.delimiter), text)
+        return {line.strip(' \t\r"') for line in text.split("\n") if layout.delimiter not in line}
 
     return _with_header(Table(cells, source.name, place, layout.delimiter, undivided), options)
 
