@@ -74,7 +74,7 @@ def no_time_after_the_search(monkeypatch):
     """A database whose search ends in time, after which each stage has time for only its first batch."""
     for module in (keep, pacing):
         monkeypatch.setattr(module, "seconds_left", lambda deadline: 1e-9)
-    monkeypatch.setattr(keep, "_MEMBERS_PER_CALL", 40)
+    monkeypatch.setattr(keep, "_MEMBERS_PER_BATCH", 40)
     monkeypatch.setattr(pacing, "_LEAST_COST", 200)
     rng = random.Random(0)
     return ss.Sequences([rng.choices("abcd", k=9) for _ in range(12)], labels="xy" * 6)
@@ -89,6 +89,26 @@ def test_the_time_limit_stops_keep(no_time_after_the_search, monkeypatch, kind, 
     assert len(found) == len(list(found))
     monkeypatch.undo()
     assert set() < set(found) < set(ss.mine(no_time_after_the_search, 2, keep=kind, within=within))
+
+
+def test_the_time_limit_stops_the_indexing_of_maximal_patterns(no_time_after_the_search, monkeypatch):
+    monkeypatch.setattr(keep, "_ROWS_PER_SECOND", np.inf)
+    monkeypatch.setattr(keep, "_WORK_PER_CALL", 60)  # enough to index about ten patterns
+    found = ss.mine(no_time_after_the_search, 2, keep="maximal", time_limit=60)
+    monkeypatch.undo()
+    assert not found.complete
+    assert 0 < len(found) <= 15
+    assert set(found) < set(ss.mine(no_time_after_the_search, 2, keep="maximal"))
+
+
+@pytest.mark.parametrize("kind", ["closed", "maximal", "generators"])
+def test_comparing_patterns_may_pause_anywhere(monkeypatch, kind):
+    rng = random.Random(0)
+    db = ss.Sequences([rng.choices("abcd", k=9) for _ in range(12)])
+    whole = ss.mine(db, 2, keep=kind)
+    monkeypatch.setattr(keep, "_MEMBERS_PER_BATCH", 7)
+    monkeypatch.setattr(keep, "_WORK_PER_CALL", 3)
+    assert ss.mine(db, 2, keep=kind, threads=3) == whole
 
 
 @pytest.mark.parametrize("search", [ss.rules, ss.contrast])

@@ -9,6 +9,9 @@ from seqsift.kernels.search.layout import Array, U, record
 NODE = record(key="i8", member="i4", visitor="i4")
 _FREE = -1
 
+# Where a thread is. Its tree, in `nodes[:size]`, has the members of `group` before `inserted`; a size of 0 is no tree.
+PLACE = record(outer="i8", group="i8", size="i8", inserted="i8")
+
 
 class Members(NamedTuple):
     """Patterns in groups. Only those of one group with equal `tags` and `supports` are compared."""
@@ -35,43 +38,50 @@ def mark_nested(
     members: Members,
     vocabulary_size: int,
     mark_inner: bool,
-    group: int,
-    start: int,
     stop: int,
-    size: int,
+    last: int,
+    budget: int,
+    places: Array,
     nodes: Array,
     reached: Array,
     marks: Array,
-) -> int:
+) -> None:
     """Where one pattern is inside another, mark the inner one or else the outer one.
 
-    The members from `start`, which is in `group`, to `stop` are tried as the outer one. A group's patterns go into a
-    prefix tree in `nodes[:size]`. The size is returned, for a call that goes on with that tree; 0 stands for none.
-    The outer pattern is read once, while `reached[0]` collects the nodes that fit in it so far and `reached[1]` those
-    that end in its current step.
+    From `places[0]` on, the members before `stop` are tried as the outer one, until the `budget` of work is spent. A
+    group's members before `last` go into a prefix tree. The outer pattern is read once, while `reached[0]` collects the
+    nodes that fit in it so far and `reached[1]` those that end in its current step.
     """
-    groups, codes, bounds = members.groups, members.codes, members.bounds
-    for outer in range(start, stop):
-        group += outer == groups[group + 1]
-        if groups[group + 1] - groups[group] == 1:
+    groups, codes, bounds, place = members.groups, members.codes, members.bounds, places[0]
+    while place.outer < stop and budget > 0:
+        outer = place.outer
+        if outer == groups[place.group + 1]:
+            place.group, place.size = place.group + 1, 0
+        first, end = groups[place.group], groups[place.group + 1]
+        if end - first == 1:
+            place.outer += 1
             continue
-        if outer == groups[group] or size == 0:
-            size, items = 4, 0
-            for member in range(groups[group], groups[group + 1]):
+        if place.size == 0:
+            place.size, place.inserted, items = 4, first, 0
+            for member in range(first, end):
                 items += bounds[U(member), 1] - bounds[U(member), 0]
-            while size < min(2 * items, len(nodes)):
-                size *= 2
-            for slot in range(size):
+            while place.size < min(2 * items, len(nodes)):
+                place.size *= 2
+            for slot in range(place.size):
                 nodes[slot].key = _FREE
-            for member in range(groups[group], groups[group + 1]):
-                slot = size
-                for index in range(U(bounds[member, 0]), U(bounds[member, 1])):
-                    key = slot << 32 | codes[index]
-                    slot = _slot(nodes, size, key)
-                    node = nodes[U(slot)]
-                    if node.key == _FREE:
-                        node.key, node.member, node.visitor = key, -1, -1
-                nodes[U(slot)].member = member
+        size = place.size
+        for member in range(place.inserted, min(end, last)):
+            if budget <= 0:
+                return
+            slot = size
+            for index in range(U(bounds[member, 0]), U(bounds[member, 1])):
+                key = slot << 32 | codes[index]
+                slot, budget = _slot(nodes, size, key), budget - 1
+                node = nodes[U(slot)]
+                if node.key == _FREE:
+                    node.key, node.member, node.visitor = key, -1, -1
+            nodes[U(slot)].member, place.inserted = member, member + 1
+        place.outer += 1
         if marks[outer]:  # what is inside it is also inside the pattern that marked it
             continue
         reached[0, 0], count, settled, in_step = size, 1, 0, 0
@@ -81,6 +91,7 @@ def mark_nested(
                 settled, in_step = count, 0
             else:
                 item -= vocabulary_size
+            budget -= settled + in_step
             for source in range(settled + in_step):
                 if source < settled:
                     key = reached[0, U(source)] << 32 | item
@@ -101,7 +112,6 @@ def mark_nested(
                     marks[inner if mark_inner else outer] = True
             if marks[outer]:
                 break
-    return size
 
 
 @kernel

@@ -2,22 +2,25 @@
 
 import math
 import time
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import pairwise, takewhile
-from threading import local
+from threading import Event, local
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seqsift.data.events import offsets_of
-from seqsift.kernels.subsumption import NODE, Members, list_shared, mark_nested, note_tags, spell
+from seqsift.kernels.subsumption import NODE, PLACE, Members, list_shared, mark_nested, note_tags, spell
 from seqsift.mining.encoding import Encoding, Lists
-from seqsift.mining.pacing import seconds_left
+from seqsift.mining.pacing import GRACE, seconds_left
 from seqsift.mining.patterns.threads import in_order, thread_count
 from seqsift.mining.searcher import Chunk
+from seqsift.pools import results_in_order
 
-_MEMBERS_PER_CALL = 10_000  # so that Ctrl-C and the time limit are heard
+_MEMBERS_PER_BATCH = 10_000
+_WORK_PER_CALL = 1_000_000  # so that Ctrl-C and the time limit are heard
 _ROWS_PER_SECOND = 5e6  # hopeful, so that no solution is given up that there would have been time for
 
 
@@ -48,7 +51,7 @@ def keep_only(
 
 def _drop(chunks: list[Chunk], keep: str, encoding: Encoding, threads: int, deadline: float) -> tuple[int, bool]:
     row_count = sum(len(chunk.rows) for chunk in chunks)
-    threads = min(thread_count(threads), 1 + row_count // _MEMBERS_PER_CALL)
+    threads = min(thread_count(threads), 1 + row_count // _MEMBERS_PER_BATCH)
     sightings = None
     if keep != "maximal":  # most solutions are alone with their sequences, and need no comparing
         sightings = np.zeros(1 << (row_count // 4).bit_length(), np.int64)
@@ -115,23 +118,35 @@ def _mark(
 ) -> tuple[NDArray[np.bool_], bool]:
     """Which members to drop, and whether each had its turn. Those that did not are among the dropped."""
     marks, own, end = np.zeros(len(members.tags), bool), local(), time.monotonic() + seconds_left(deadline)
+    halted = Event()
 
-    def mark_from(start: int) -> int:
+    def mark_from(start: int) -> tuple[int, bool]:
+        """How far it got, and whether that was all of its batch."""
         if not hasattr(own, "nodes"):
-            own.nodes, own.reached = (
-                np.empty(4 << (most_nodes // 2).bit_length(), NODE),
-                np.empty((2, most_nodes + 1), np.int64),
-            )
-            own.group = -1
-        stop = min(start + _MEMBERS_PER_CALL, len(marks))
-        first, last = (np.searchsorted(members.groups, [start, stop - 1], side="right") - 1).tolist()
-        built = own.size if own.group == first else 0
-        own.size = mark_nested(members, size, mark_inner, first, start, stop, built, own.nodes, own.reached, marks)
-        own.group = last
-        return stop
+            own.nodes = np.empty(4 << (most_nodes // 2).bit_length(), NODE)
+            own.reached, own.places = np.empty((2, most_nodes + 1), np.int64), np.zeros(1, PLACE)
+        place, group = own.places[0], np.searchsorted(members.groups, start, side="right") - 1
+        place["outer"], place["group"], place["size"] = start, group, place["size"] * (place["group"] == group)
+        stop, last, until = min(start + _MEMBERS_PER_BATCH, len(marks)), len(marks), end
+        while True:
+            room = own.places, own.nodes, own.reached
+            mark_nested(members, size, mark_inner, min(stop, last), last, _WORK_PER_CALL, *room, marks)
+            is_late = time.monotonic() >= until
+            if is_late and mark_inner and place["outer"] == 0 and last == len(marks):
+                # The longest patterns, which are in the tree so far, can only be inside each other.
+                last, until = int(place["inserted"]), time.monotonic() + GRACE
+            elif is_late or halted.is_set() or place["outer"] == min(stop, last):
+                return int(place["outer"]), place["outer"] == stop and last == len(marks)
 
-    starts = takewhile(lambda start: not start or time.monotonic() < end, range(0, len(marks), _MEMBERS_PER_CALL))
-    reached = max(in_order(mark_from, starts, threads))
+    starts = takewhile(lambda start: not start or time.monotonic() < end, range(0, len(marks), _MEMBERS_PER_BATCH))
+    with ThreadPoolExecutor(threads) as pool:
+        try:
+            for batch in results_in_order(lambda start: pool.submit(mark_from, start), starts, threads):
+                reached, is_whole = batch
+                if not is_whole:
+                    break
+        finally:
+            halted.set()
     marks[reached:] = True
     return marks, reached == len(marks)
 
