@@ -177,10 +177,15 @@ def link_children(
             for block in range(blocks):
                 last = where_above(load(tiles, column + block), load(tiles, parent + block), filled(LOST))
                 store(tiles, cursor + block, last)
-            for tile in range(earlier[U(column - blocks)], earlier[U(column)]):
-                block = earlier[U(tile)]
-                sooner = where_above(load(tiles, tile), load(tiles, parent + block), load(tiles, cursor + block))
-                store(tiles, cursor + block, sooner)
+            tile, stop = earlier[U(column - blocks)] + 0, earlier[U(column)]
+            while tile < stop:
+                block = earlier[U(tile)] + 0
+                before, after = load(tiles, parent + block), load(tiles, cursor + block)
+                while True:
+                    after, tile = where_above(load(tiles, tile), before, after), tile + 1
+                    if tile == stop or earlier[U(tile)] != block:
+                        break
+                store(tiles, cursor + block, after)
             tested += candidates - top
             for link in range(U(top), U(candidates)):
                 sibling, kept = links[link].child, links[U(top)]
