@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from seqsift.data.events import offsets_of
+from seqsift.data.events import offsets_of, stable_order
 from seqsift.declare import Conformance, Model
 from seqsift.declare.engine import VIOLATED, locate, verdict_matrix
 from seqsift.declare.occurrences import Occurrences
@@ -30,8 +30,7 @@ def of_discovered(model: Model, provenance: Provenance, totals: Numbers) -> Exam
     def search(rows: Numbers, block: Numbers) -> tuple[Numbers, Numbers]:
         found = Occurrences.of_sets(db.take(block), model.operands)
         verdicts = verdict_matrix(found, model.templates, model.template[rows], model.a[rows], model.b[rows])
-        own, sequences = np.nonzero(verdicts.T == VIOLATED)
-        return own, sequences
+        return _by_column(verdicts == VIOLATED)
 
     def blame(sequences: Numbers, rows: Numbers) -> tuple[Numbers, NDArray[np.bool_]]:
         distinct, own = np.unique(sequences, return_inverse=True)
@@ -43,11 +42,17 @@ def of_discovered(model: Model, provenance: Provenance, totals: Numbers) -> Exam
 
 def of_checked(result: Conformance, constraints: Numbers, totals: Numbers) -> Examples:
     def search(rows: Numbers, block: Numbers) -> tuple[Numbers, Numbers]:
-        own, sequences = np.nonzero(result.violated[np.ix_(block, constraints[rows])].T)
-        return own, sequences
+        return _by_column(result.violated[np.ix_(block, constraints[rows])])
 
     chosen = sample(result.db, totals, np.ones(len(totals)), search)
     return _of_constraints(result.provenance, chosen, totals, lambda own, rows: result.blame(own, constraints[rows]))
+
+
+def _by_column(mask: NDArray[np.bool_]) -> tuple[Numbers, Numbers]:
+    """`np.nonzero(mask.T)`, several times faster."""
+    rows, columns = np.divmod(np.flatnonzero(mask), mask.shape[1])
+    order = stable_order([columns]) if len(columns) else columns
+    return columns[order], rows[order]
 
 
 def _of_constraints(provenance: Provenance, chosen: Lists, totals: Numbers, blame: Blame) -> Examples:

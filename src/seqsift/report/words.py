@@ -16,7 +16,9 @@ def visible(name: object) -> str:
     a\tb ''
     """
     text = str(name)
-    return _UNSEEN.sub(lambda found: ascii(found[0])[1:-1], text) if text.strip() else repr(text)
+    if not text.strip():
+        return repr(text)
+    return text if text.isprintable() else _UNSEEN.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def in_order(text: str) -> str:
