@@ -43,16 +43,16 @@ def _padded(column: pl.Series) -> pl.Series:
 
     is_plain = column.dtype.is_integer() or column.dtype == pl.String
     texts = column.cast(pl.String) if is_plain else _integer_lists(column)
-    if texts is None or texts.str.contains("[^ -~]").any():
+    if texts is None or (column.dtype == pl.String and texts.str.contains("[^ -~]").any()):
         texts = pl.Series(list(map(cell_text, column.to_list())), dtype=pl.String)
     cells = pl.Series([cell_text(column.name)]).append(texts.fill_null(""))
-    widths = lengths = cells.str.len_chars().cast(pl.Int64)
-    if (cells.str.len_bytes() != lengths).any():
-        from rich.cells import cell_len
+    pad, lengths = cells.str.pad_start if column.dtype.is_numeric() else cells.str.pad_end, cells.str.len_chars()
+    if lengths.equals(cells.str.len_bytes()):
+        return pad(pl.lit(lengths.max()))
+    from rich.cells import cell_len
 
-        widths = pl.Series(list(map(cell_len, cells)))
-    pad = cells.str.pad_start if column.dtype.is_numeric() else cells.str.pad_end
-    return pad(lengths - widths + widths.max())
+    widths = pl.Series(list(map(cell_len, cells)))
+    return pad(lengths.cast(pl.Int64) - widths + widths.max())
 
 
 def _integer_lists(column: pl.Series) -> pl.Series | None:
@@ -100,7 +100,9 @@ def _spreadsheet_column(column: pl.Series) -> pl.Series:
     if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
         return column
     text = column.cast(pl.String)
-    is_formula = text.str.contains(_FORMULA) & ~text.str.contains(_SIGN_OR_NUMBER)
+    if not (is_formula := text.str.contains(_FORMULA)).any():
+        return text
+    is_formula &= ~text.str.contains(_SIGN_OR_NUMBER)
     return ("'" + text).zip_with(is_formula.fill_null(False), text).alias(column.name)
 
 
