@@ -3,12 +3,14 @@
 import random
 
 import naive
+import numpy as np
 import pytest
 from random_cases import KEEPS
 
 import seqsift as ss
 from seqsift.mining import opening, searcher, successors
 from seqsift.mining.plan import Planner
+from seqsift.mining.query import Query
 
 SHORT = ss.length(max=3)
 
@@ -57,3 +59,11 @@ def test_shortcuts_change_no_answer(shape, monkeypatch):
     longest = quick[0][quick[0].lengths == quick[0].lengths.max()]
     assert longest[0].length >= 3
     assert longest[0].support == len(naive.Database(db, query.get("within")).supporters(longest[0].steps))
+
+
+def test_tags_stay_the_same_when_a_higher_support_leaves_no_baskets():
+    db = ss.Sequences([[["a", f"rare {number}"], "b"] for number in range(5)])
+    planner = Planner(db, Query.of(db, 1, keep="closed"), None)
+    low, high = (planner.problem(support, np.zeros(1, np.int64)) for support in (1, 2))
+    assert (low.data.plain, high.data.plain) == (False, True)
+    assert low.keys.tolist() == high.keys.tolist()

@@ -108,7 +108,7 @@ class Encoding:
 
     def data(self, within: Within | None, more: Iterable[Bound] = ()) -> Data:
         """The search's view under the bounds on steps and time in `within`, and `more` on other clocks."""
-        bounds = [*self._bounds(within), *more]
+        bounds = [*self.bounds(within), *more]
         fields = {field for field, _, _ in bounds}
         plain = not (self.baskets or bounds)
         windows = np.empty(0 if plain else len(self.events), WINDOW)
@@ -122,7 +122,7 @@ class Encoding:
         size, nested, spanned = len(self.vocabulary), "closes" not in fields, "horizon" in fields
         return Data(self.events, self.offsets, windows, size, plain, self.baskets, greedy, nested, spanned)
 
-    def _bounds(self, within: Within | None) -> list[Bound]:
+    def bounds(self, within: Within | None) -> list[Bound]:
         """Each bound that can bind."""
         bounds: list[Bound] = []
         most_steps = int(np.diff(self.db.offsets).max(initial=0))

@@ -68,11 +68,11 @@ class Planner:
             if encoding.event_counts[frequent].sum() < 0.9 * len(encoding.events):
                 usable = usable & frequent
         searched = encoding.only(usable)
-        data = searched.data(within, self._attributes.windows)
-        # In plain data, support and containment decide what is kept, so a clash of tags costs only a comparison.
-        bits = 8 * KEY_BYTES if data.plain and not self._attributes else 64
+        # Without bounds, support and containment decide what is kept, so a clash of tags costs only a comparison.
+        # The width must not depend on the items that are left, since the tags of different passes may meet.
+        bits = 64 if encoding.bounds(within) or self._attributes.windows or self._attributes else 8 * KEY_BYTES
         return Problem(
-            data=data,
+            data=searched.data(within, self._attributes.windows),
             where=self._lowering.bundle,
             keys=_sequence_keys(len(self.db), bits) if self._tags else np.empty(0, np.int64),
             longest=encoding.longest,

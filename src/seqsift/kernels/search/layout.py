@@ -149,7 +149,7 @@ class Root(NamedTuple):
     occurrences: Array
     successors: Successors
     keys: (
-        Array  # a random number for each sequence, if solutions are tagged; of KEY_BYTES if there can be a plain table
+        Array  # a random number for each sequence, if solutions are tagged; of KEY_BYTES unless occurrences are bounded
     )
 
 
