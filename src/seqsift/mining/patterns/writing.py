@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import io
+import time
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 _GROUP_ROWS = 50_000  # polars holds several row groups in memory at once
+_SECONDS_TO_SETTLE = 0.25  # an interrupted polars returns at once, and has no way to wait for its threads
 
 
 def write_runs(
@@ -95,8 +98,13 @@ def _write_parquet(batches: Iterator[pl.DataFrame], file: BinaryIO) -> None:
                     file.write(data)
             return len(data)
 
-    try:
-        register_io_source(source, schema=next(batches).schema).sink_parquet(Sink(), row_group_size=_GROUP_ROWS)
-    finally:
-        if failures:
-            raise failures[0] from None
+    scan = register_io_source(source, schema=next(batches).schema)
+    # Ctrl-C interrupts both polars and Python. With polars off this thread, neither lands in the other's clean-up.
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            pool.submit(scan.sink_parquet, Sink(), row_group_size=_GROUP_ROWS).result()
+        except BaseException as error:
+            failures.append(error)  # which also ends the source
+            time.sleep(_SECONDS_TO_SETTLE)
+    if failures:
+        raise failures[0] from None
