@@ -1,6 +1,6 @@
 """Planning a search: what the kernels are given for a query, and what is left for Python to check."""
 
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -68,17 +68,25 @@ class Planner:
             if encoding.event_counts[frequent].sum() < 0.9 * len(encoding.events):
                 usable = usable & frequent
         searched = encoding.only(usable)
-        # Without bounds, support and containment decide what is kept, so a clash of tags costs only a comparison.
-        # The width must not depend on the items that are left, since the tags of different passes may meet.
-        bits = 64 if encoding.bounds(within) or self._attributes.windows or self._attributes else 8 * KEY_BYTES
         return Problem(
             data=searched.data(within, self._attributes.windows),
             where=self._lowering.bundle,
-            keys=_sequence_keys(len(self.db), bits) if self._tags else np.empty(0, np.int64),
+            keys=self._keys,
             longest=encoding.longest,
             finder=partial(with_room, self._attributes.finder(searched, halt), searched) if self._attributes else None,
             scorer=None if self.scorer is None else partial(with_own_room, self.scorer),
         )
+
+    @cached_property
+    def _keys(self) -> Array:
+        """A random number for each sequence, if solutions are tagged. The tags of different passes may meet."""
+        if not self._tags:
+            return np.empty(0, np.int64)
+        # Without bounds, support and containment decide what is kept, so a clash of tags costs only a comparison.
+        is_bounded = self.encoding.bounds(self.query.within) or self._attributes.windows or self._attributes
+        # Raw bits are the same in every version of numpy, so the workers of a cluster agree on them.
+        keys = np.random.PCG64(0).random_raw(len(self.db))
+        return (keys if is_bounded else keys >> 64 - 8 * KEY_BYTES).view(np.int64)
 
     def raiser(self) -> Raiser | None:
         """A new one, which has seen no solution."""
@@ -104,8 +112,3 @@ class Planner:
                 rejected.append(row)
         chunk.rows[rejected, 2] = 0
         return chunk._replace(found=chunk.found - len(rejected))
-
-
-def _sequence_keys(count: int, bits: int) -> Array:
-    """Raw bits are the same in every version of numpy, so the workers of a cluster agree on them."""
-    return (np.random.PCG64(0).random_raw(count) >> 64 - bits).view(np.int64)

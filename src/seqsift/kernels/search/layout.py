@@ -148,9 +148,7 @@ class Root(NamedTuple):
     events: Array
     occurrences: Array
     successors: Successors
-    keys: (
-        Array  # a random number for each sequence, if solutions are tagged; of KEY_BYTES unless occurrences are bounded
-    )
+    keys: Array  # [sequence]: a random number, if solutions are tagged; of KEY_BYTES unless occurrences are bounded
 
 
 class Stacks(NamedTuple):
