@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from seqsift.kernels.search.layout import Array, Data, Goal, Successors
-from seqsift.kernels.search.successors import fill_masks, fill_suffix_masks, list_successors
+from seqsift.kernels.search.successors import fill_masks, fill_suffix_masks, head_words, list_successors
 from seqsift.kernels.search.table import LONGEST_LANE
 from seqsift.kernels.vectors import LANES, WORDS
 from seqsift.mining.patterns.threads import in_order
@@ -80,8 +80,7 @@ def _in_windows(data: Data, goal: Goal, ranks: Array, items: Array, occurrences:
     )
     words = (int(successors.counts.max()) + LANES - 1) // LANES
     reach = int((data.windows["closes"] - np.arange(1, len(data.events) + 1, dtype=np.int32)).max())
-    head = 2 if 8 < reach <= WORDS else 1
-    masks = np.empty((len(data.events), head + words), np.int64)
-    successors = successors._replace(masks=masks, near=8 * head * (reach <= WORDS))
+    successors = successors._replace(near=8 if reach <= 8 else WORDS if reach <= WORDS else 0)
+    successors = successors._replace(masks=np.empty((len(data.events), head_words(successors) + words), np.int64))
     for_each_part(lambda part: fill_masks(data.windows, part, occurrences, successors, np.zeros(size + 1, np.int64)))
     return successors

@@ -55,7 +55,7 @@ def list_successors(
 @kernel
 def fill_masks(windows: Array, items: Array, occurrences: Array, successors: Successors, bits: Array) -> None:
     """Fill in the masks of the events of these children of the root. `bits` is all 0, before and after."""
-    events, masks, head = successors.events, successors.masks, _head(successors)
+    events, masks, head = successors.events, successors.masks, head_words(successors)
     for child in items:
         rank = successors.ranks[child.code]
         for first in range(0, successors.counts[rank], LANES):
@@ -81,7 +81,7 @@ def _write_near(windows: Array, occurrences: Array, successors: Successors, rank
         numbers[listed[index]] = index + 1
     for occurrence in occurrences:
         event = U(occurrence.start - 1)
-        for word in range(_head(successors)):
+        for word in range(head_words(successors)):
             successors.masks[event, word] = 0
         for follower in range(windows[event].opens, windows[event].closes):
             place = follower - occurrence.start
@@ -91,7 +91,7 @@ def _write_near(windows: Array, occurrences: Array, successors: Successors, rank
 
 
 @inlined
-def _head(successors: Successors) -> int:
+def head_words(successors: Successors) -> int:
     """How many of an event's words come before its masks."""
     return max(successors.near // 8, 1)
 
@@ -114,7 +114,7 @@ def count_masks(
     successors: Successors, word: int, occurrences: Array, own_masks: Array, min_support: int, supports: Array
 ) -> int:
     """Return a bit for each of 64 successors that is frequent. If any is, their supports are in `supports`."""
-    masks, column = successors.masks, U(_head(successors) + word)
+    masks, column = successors.masks, U(head_words(successors) + word)
     sequence, seen, frequent, index = -1, 0, 0, 0
     while index < len(occurrences):
         tallies, start, stop = filled(0), index, min(index + 255, len(occurrences))
