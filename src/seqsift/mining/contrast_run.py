@@ -10,7 +10,6 @@ from seqsift.constraints import Where, length
 from seqsift.data.events import offsets_of
 from seqsift.data.sequences import Sequences
 from seqsift.kernels.search.scoring import Scorer, least_support
-from seqsift.kernels.subsumption import spell
 from seqsift.mining.encoding import Lists
 from seqsift.mining.keep import keep_only
 from seqsift.mining.patterns import Patterns
@@ -74,16 +73,14 @@ class ContrastRun(Run):
 
     def _best_so_far(self) -> Patterns:
         """The pass that was stopped may not have come to the patterns that raised its bar, so all are pooled."""
-        chunks, self._held, path = self._held, [], np.empty(self._encoding.longest, np.uint32)
+        chunks, self._held = self._held, []
         if not chunks:
             return self._as_patterns([], 0)
         rows = [np.flatnonzero((chunk.rows[:, 2] > 0) & (chunk.ranks >= self.bar)) for chunk in chunks]
-        offsets = offsets_of(np.concatenate([chunk.rows[own, 0] for chunk, own in zip(chunks, rows, strict=True)]))
-        codes, firsts = np.empty(offsets[-1], np.uint32), offsets_of(list(map(len, rows)))
-        for chunk, own, first in zip(chunks, rows, firsts, strict=False):
-            spell(chunk.rows, own, path, codes[offsets[first] :])
-        is_copy = np.ones(firsts[-1], bool)
-        is_copy[Lists(codes, offsets).distinct()] = False
+        spelled = [chunk.spelled(own, self._encoding.longest) for chunk, own in zip(chunks, rows, strict=True)]
+        codes, lengths = map(np.concatenate, zip(*spelled, strict=True))
+        is_copy, firsts = np.ones(len(lengths), bool), offsets_of(list(map(len, rows)))
+        is_copy[Lists(codes, offsets_of(lengths)).distinct()] = False
         for chunk, own, copies in zip(chunks, rows, np.split(is_copy, firsts[1:-1]), strict=True):
             chunk.rows[own[copies], 2] = chunk.rows[chunk.ranks < self.bar, 2] = 0
         if self.query.keep != "all":

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqsift.data.events import offsets_of
-from seqsift.kernels.subsumption import NODE, PLACE, Members, list_shared, mark_nested, note_tags, spell
+from seqsift.kernels.subsumption import NODE, PLACE, Members, list_shared, mark_nested, note_tags
 from seqsift.mining.encoding import Encoding, Lists
 from seqsift.mining.pacing import GRACE, seconds_left
 from seqsift.mining.patterns.threads import in_order, thread_count
@@ -86,10 +86,7 @@ def _suspects(sightings: NDArray[np.int64] | None, longest: int, chunk: Chunk) -
         rows = np.empty(len(chunk.rows), np.int64)
         rows = rows[: list_shared(chunk.rows, chunk.tags, sightings, rows)]
         tags, supports = chunk.tags[rows], chunk.rows[:, 2][rows]
-    lengths = chunk.rows[:, 0][rows]
-    codes = np.empty(lengths.sum(), np.uint32)
-    spell(chunk.rows, rows, np.empty(longest, np.uint32), codes)
-    return _Suspects(rows, codes, lengths, tags, supports)
+    return _Suspects(rows, *chunk.spelled(rows, longest), tags, supports)
 
 
 def _group(tags: NDArray[np.int64], lengths: NDArray[np.uint32]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

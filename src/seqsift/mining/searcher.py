@@ -12,6 +12,7 @@ from seqsift.kernels.search.layout import Array, Data, Goal, Output, Pool, Root,
 from seqsift.kernels.search.loop import search
 from seqsift.kernels.search.scoring import Scorer
 from seqsift.kernels.search.witness import Finder
+from seqsift.kernels.subsumption import spell
 from seqsift.kernels.vectors import LANES, WORDS
 from seqsift.mining.branches import Branches, shares_by_support
 from seqsift.mining.opening import open_search
@@ -52,6 +53,13 @@ class Chunk(NamedTuple):
     tags: Array
     ranks: Array
     found: int
+
+    def spelled(self, rows: Array, longest: int) -> tuple[Array, Array]:
+        """The patterns of these rows, which rise: their codes end to end, and their lengths."""
+        lengths = self.rows[:, 0][rows]
+        codes = np.empty(lengths.sum(), np.uint32)
+        spell(self.rows, rows, np.empty(longest, np.uint32), codes)
+        return codes, lengths
 
 
 def _empty_tiles(count: int) -> Array:
