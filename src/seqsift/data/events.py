@@ -119,6 +119,8 @@ def stable_order(keys: list[NDArray[Any]]) -> NDArray[np.int64]:
     A radix sort with very wide digits: each pass sorts plain 64-bit values, which numpy does with vector instructions,
     holding a digit of the key above the row's place after the previous pass.
     """
+    if not len(keys[0]):
+        return np.empty(0, np.int64)
     places = np.arange(len(keys[0]), dtype=np.uint64)
     place_bits = len(places).bit_length()
     order: NDArray[np.int64] | None = None

@@ -51,7 +51,7 @@ def of_checked(result: Conformance, constraints: Numbers, totals: Numbers) -> Ex
 def _by_column(mask: NDArray[np.bool_]) -> tuple[Numbers, Numbers]:
     """`np.nonzero(mask.T)`, several times faster."""
     rows, columns = np.divmod(np.flatnonzero(mask), mask.shape[1])
-    order = stable_order([columns]) if len(columns) else columns
+    order = stable_order([columns])
     return columns[order], rows[order]
 
 
