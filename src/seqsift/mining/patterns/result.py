@@ -154,9 +154,7 @@ class Patterns(Showable):
                 raise IndexError(f"There is no pattern {which} among {size:,}.")
             codes, support = self._runs.one(int(which) % size)
             return next(self._decode(codes, [(support, len(codes), 1)]))
-        if isinstance(which, slice) and which.indices(len(self)) == (0, len(self), 1):
-            runs = self._runs
-        elif isinstance(which, slice) and which.step in (None, 1):
+        if isinstance(which, slice) and which.step in (None, 1):
             runs = self._runs.between(*which.indices(len(self))[:2])
         else:
             runs = self._runs.take(np.arange(len(self))[which])

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from seqsift.data.events import offsets_of
+from seqsift.data.events import offsets_of, ranges
 
 
 def code_type(item_count: int) -> type[np.unsignedinteger]:
@@ -58,6 +58,8 @@ class Runs:
 
     def between(self, start: int, stop: int) -> Runs:
         """The patterns from `start` up to `stop`, without a copy of their codes."""
+        if (start, stop) == (0, len(self)):
+            return self
         if start >= stop:
             return Runs(self.codes[:0], [], [], [])
         (first, last), (first_code, last_code) = self._locate(np.array([start, stop - 1]))
@@ -68,9 +70,7 @@ class Runs:
     def take(self, indices: NDArray[np.int64]) -> Runs:
         runs, starts = self._locate(indices)
         lengths = self.lengths[runs]
-        offsets = offsets_of(lengths)
-        sources = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
-        return Runs.of(self.codes[sources], self.supports[runs], lengths)
+        return Runs.of(self.codes[ranges(starts, lengths)], self.supports[runs], lengths)
 
     def narrowed(self, vocabulary: Sequence[str]) -> tuple[Runs, tuple[str, ...]]:
         """The same patterns, on a vocabulary of just the items that they use."""
