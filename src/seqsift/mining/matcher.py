@@ -184,7 +184,7 @@ class Matcher:
             stretches=np.empty(2 * max(most_sequences, most_events) + 1, layout.STRETCH),
             pool=layout.Pool(*np.empty((3, 2 * most_events + WORDS), np.uint32)),
             children=np.empty(np.diff(self._tree.children).max(), layout.CHILD),
-            slots=np.zeros(2 * data.vocabulary_size + 1, np.uint32),
+            slots=np.zeros(2 * data.vocabulary_size, np.uint32),
             cover=np.empty(most_sequences, np.int32),
             end_counts=np.empty(most_sequences, np.int32),
         )
